@@ -1,0 +1,39 @@
+"""Jensen-Shannon CMB likelihoods, free-form w(z) and a fast w0wa emulator for Cobaya."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Public names load on first use, which keeps `cobaya-djs --help` and the numerical core
+# free of Cobaya's and Matplotlib's start-up time.
+_HOMES = {
+    "JensenShannon": "components.cmb",
+    "Gaussian": "components.cmb",
+    "LowE": "components.planck",
+    "Lensing": "components.planck",
+    "LinearResponse": "components.linear_response",
+    "Expansion": "components.expansion",
+    "Emulator": "components.emulator",
+    "FreeFormW": "components.free_form",
+    "FastMCMC": "components.sampler",
+    "jensen_shannon": "divergence.measure",
+    "GaussianStatistic": "divergence.statistics",
+    "ModesStatistic": "divergence.statistics",
+    "PowerStatistic": "divergence.statistics",
+    "PublishedStatistic": "divergence.statistics",
+    "compare": "analysis.compare",
+    "coverage": "analysis.coverage",
+    "fisher": "analysis.fisher",
+    "reconstruct": "analysis.reconstruct",
+    "scan": "analysis.scan",
+    "verify": "analysis.verify",
+    "InputError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,58 @@
+"""The one parallel map: MPI ranks under `mpiexec`, local cores otherwise, and resumable."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+from cobaya import mpi
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array, fingerprint, load_arrays, save_arrays
+
+Task = Callable[[int], Mapping[str, Any]]
+
+
+def _run(task: Task, index: int, path: Path | None) -> tuple[int, dict[str, Array]]:
+    with threadpool_limits(1):
+        result = {name: np.asarray(value) for name, value in task(index).items()}
+    if path:
+        save_arrays(path, "task", result)
+    return index, result
+
+
+def work_folder(parent: Path, job: Mapping[str, Any]) -> Path:
+    """A folder of its own for each job, so that no other job's results are taken up."""
+    return parent / fingerprint(json.dumps(job, sort_keys=True, default=str))
+
+
+def parallel_map(
+    task: Task, count: int, label: str, store: Path | None = None, processes: int | None = None
+) -> list[dict[str, Array]]:
+    """`[task(i) for i in range(count)]`, one thread a process, returned on every rank.
+
+    A task returns named arrays and seeds itself from its index, so the result does not
+    depend on the number of processes. Each result is kept in `store` as it ends, and a
+    later call computes only those that are missing.
+    """
+    if processes is not None and processes < 1:
+        raise InputError("--processes must be at least 1.")
+    paths = [store / f"{index:06d}.npz" if store else None for index in range(count)]
+    done = {i: load_arrays(p, "task")[0] for i, p in enumerate(paths) if p and p.exists()}
+    mpi.sync_processes()  # every rank lists the store before any rank adds to it
+    mine = [index for index in range(count) if index not in done][mpi.rank() :: mpi.size()]
+    jobs = 1 if mpi.more_than_one_process() else min(processes or joblib.cpu_count(), len(mine))
+    pool = joblib.Parallel(max(jobs, 1), return_as="generator_unordered", batch_size=1)
+    fresh = {}
+    quiet = not mpi.is_main_process()
+    with tqdm(total=count, initial=len(done), desc=label, disable=quiet) as bar:
+        for index, result in pool(joblib.delayed(_run)(task, i, paths[i]) for i in mine):
+            fresh[index] = result
+            bar.update(min(mpi.size(), count - bar.n))
+    for part in mpi.allgather(fresh):
+        done.update(part)
+    return [done[index] for index in range(count)]

@@ -1,0 +1,59 @@
+"""The one plotting style: journal columns, and colours that colour-blind readers can tell apart."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from cobaya_djs.storage import atomic
+
+COLUMN, PAGE = 3.5, 7.2  # inches
+# Okabe and Ito's palette. Lines also differ in dashes, for print in grey.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DASHES = ("-", "--", "-.", ":")
+FORMATS = ("pdf", "png")
+RC: Any = {
+    "font.family": "serif",
+    "mathtext.fontset": "dejavuserif",
+    "font.size": 8,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "axes.titlesize": 8,
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "lines.linewidth": 1.1,
+    "xtick.direction": "in",
+    "ytick.direction": "in",
+    "pdf.fonttype": 42,
+    "text.usetex": False,
+}
+
+
+def styled() -> Any:
+    """The style as a context or decorator, for whatever draws and saves a figure."""
+    return matplotlib.rc_context(RC)
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, width: float = COLUMN, height: float = 2.7, **options: Any
+) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, **options)
+
+
+def plain(text: str) -> str:
+    """A user's text as Matplotlib must be given it to show it as it is."""
+    return " " * text.startswith("_") + text.replace("$", r"\$")
+
+
+def figure_files(stem: Path) -> list[Path]:
+    return [stem.with_name(f"{stem.name}.{extension}") for extension in FORMATS]
+
+
+def save_figure(figure: Figure, stem: Path, simulated: bool = False) -> None:
+    """Write stem.pdf and stem.png, marked if they show simulated data."""
+    if simulated:
+        figure.text(0.995, 1, "SIMULATED DATA", ha="right", va="bottom", size=7, color="0.35")
+    for path in figure_files(stem):
+        with atomic(path) as scratch:
+            figure.savefig(scratch, dpi=200, bbox_inches="tight")

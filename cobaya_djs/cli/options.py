@@ -1,0 +1,37 @@
+"""Options that mean the same in every command."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def output(default: str) -> Decorator:
+    return click.option(
+        "-o",
+        "--output",
+        type=click.Path(file_okay=False, path_type=Path),
+        default=default,
+        show_default=True,
+        help="Folder for the results.",
+    )
+
+
+force = click.option("-f", "--force", is_flag=True, help="Replace results that exist.")
+packages_path = click.option(
+    "-p", "--packages-path", help="Cobaya's packages path. [default: as for cobaya-run]"
+)
+processes = click.option(
+    "-j", "--processes", type=click.IntRange(1), help="Local processes. [default: all cores]"
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="Random seed."
+)
+burn_in = click.option(
+    "--burn-in",
+    type=click.FloatRange(0, 1, max_open=True),
+    help="Fraction of each chain to drop. [default: 0.3, or 0 if already removed]",
+)

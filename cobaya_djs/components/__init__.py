@@ -1,0 +1,1 @@
+"""Thin Cobaya classes, each with its .yaml and .bibtex."""

@@ -1,0 +1,1 @@
+"""Dark energy, expansion and growth. Knows nothing of Cobaya."""

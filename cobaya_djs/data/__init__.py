@@ -1,0 +1,1 @@
+"""Measurements as frozen dataclasses, and their readers. Knows nothing of Cobaya."""

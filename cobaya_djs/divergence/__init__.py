@@ -1,0 +1,1 @@
+"""The Jensen-Shannon divergence and its likelihoods, on plain arrays."""

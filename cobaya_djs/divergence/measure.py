@@ -1,0 +1,54 @@
+"""The Jensen-Shannon divergence (Stephens, Vannah & Gleiser 2020, eqs. 2 to 4)."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array
+
+_ALMOST_ONE = 1 - 2**-53
+
+
+def shares(p: Array, q: Array) -> Array:
+    """Each element's term of D_JS(p || q) in nats, for fractions with p + q > 0.
+
+    With m = (p + q) / 2 and u = (q - p) / (p + q) a term is m [u atanh u + ln(1 - u^2) / 2].
+    Unlike the sum of two Kullback-Leibler terms, this loses no digits when p is close to q.
+    """
+    total = p + q
+    u = np.minimum(np.abs(q - p) / total, _ALMOST_ONE)
+    return np.asarray(total * (0.5 * u * np.arctanh(u) + 0.25 * np.log1p(-u * u)))
+
+
+def modal_fraction(power: ArrayLike) -> Array:
+    """F_l = D_l / sum(D_l), the paper's eq. 4."""
+    values = np.asarray(power, dtype=float)
+    if values.ndim != 1 or not np.all(np.isfinite(values) & (values >= 0)) or not values.any():
+        raise InputError("D_JS needs rows of finite weights, none negative and not all zero.")
+    return np.asarray(values / values.sum())
+
+
+def jensen_shannon(p: ArrayLike, q: ArrayLike, base: float = math.e) -> float:
+    """D_JS between two sets of weights, which are normalised here. In nats by default.
+
+    The paper's Fig. 1 compares messages by their letter frequencies, in bits:
+
+    >>> from string import ascii_lowercase
+    >>> def letters(message):
+    ...     return [message.lower().count(letter) for letter in ascii_lowercase]
+    >>> for message in ("rocks cosmology", "ccooooss", "cos", "lgy", "tape"):
+    ...     bits = jensen_shannon(letters("Cosmology Rocks"), letters(message), base=2)
+    ...     print(f"{message}: {bits:.3f}")
+    rocks cosmology: 0.000
+    ccooooss: 0.257
+    cos: 0.273
+    lgy: 0.592
+    tape: 1.000
+    """
+    first, second = modal_fraction(p), modal_fraction(q)
+    if first.shape != second.shape:
+        raise InputError(f"D_JS needs rows of one length, not {first.size} and {second.size}.")
+    present = first + second > 0
+    return float(shares(first[present], second[present]).sum() / math.log(base))

@@ -1,0 +1,252 @@
+"""Likelihoods of a data vector: the two weightings of D_JS, the published one, and chi^2."""
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cobaya_djs.data.covariance import Covariance
+from cobaya_djs.divergence.measure import shares
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array
+
+OFFSET_SIGMAS = 5.0
+_S = TypeVar("_S", bound="Statistic")
+
+
+def _vector(values: ArrayLike, name: str, size: int | None = None) -> Array:
+    array = np.asarray(values, dtype=float)
+    if array.ndim != 1 or not np.all(np.isfinite(array)) or size not in (None, array.size):
+        raise InputError(f"The {name} must be a row of {size or 'one or more'} finite numbers.")
+    return array
+
+
+def _as_covariance(covariance: Any) -> Covariance:
+    return covariance if isinstance(covariance, Covariance) else Covariance(covariance)
+
+
+class Statistic(ABC):
+    """-2 ln L of a model vector.
+
+    The work is split in two so that a caller can fold `linear` into its own matrices once:
+    `chi2(model)` is `evaluate(linear(model))[0]`.
+    """
+
+    data: Array
+
+    def linear(self, model: Array) -> Array:
+        """The linear first stage, for a vector or for columns."""
+        return model
+
+    @abstractmethod
+    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
+        """-2 ln L and each element's share of D_JS; infinity where D_JS is not defined."""
+
+    @abstractmethod
+    def residuals(self, staged: Array) -> Array:
+        """A vector whose squares sum to -2 ln L, for least-squares fits."""
+
+    def _observe(self, data: Array) -> None:
+        self.data = data
+
+    def with_data(self: _S, data: ArrayLike) -> _S:
+        """The same calibration on another realisation of the data."""
+        other = copy.copy(self)
+        other._observe(_vector(data, "data", len(self.data)))
+        return other
+
+    def chi2(self, model: ArrayLike) -> float:
+        """-2 ln L."""
+        return self.evaluate(self.linear(_vector(model, "model", len(self.data))))[0]
+
+    def djs(self, model: ArrayLike) -> float:
+        """The divergence behind the likelihood, in nats, summed over the spectra."""
+        terms = self.evaluate(self.linear(_vector(model, "model", len(self.data))))[1]
+        if terms is None:
+            raise InputError("D_JS is not defined for this statistic and model.")
+        return float(terms.sum())
+
+
+class GaussianStatistic(Statistic):
+    """The ordinary chi^2. `covariance` is a matrix or a row of variances."""
+
+    def __init__(self, data: ArrayLike, covariance: Any) -> None:
+        self.covariance = _as_covariance(covariance)
+        self._observe(_vector(data, "data", len(self.covariance)))
+
+    def _observe(self, data: Array) -> None:
+        self.data, self._white = data, self.linear(data)
+
+    def linear(self, model: Array) -> Array:
+        return np.asarray(self.covariance.whitener @ model)
+
+    def residuals(self, staged: Array) -> Array:
+        return np.asarray(self._white - staged)
+
+    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
+        x = self._white - staged
+        return float(x.dot(x)), None
+
+
+class ModesStatistic(GaussianStatistic):
+    """D_JS between counts of modes: the efficient weighting, equal to chi^2 to third order.
+
+    A decorrelated element with `modes` = nu and residual x gives the counts
+    p, q = nu -+ sqrt(nu / 2) x, and -2 ln L = 4 sum(nu) D_JS(p || q) + a^2, where a is the
+    amplitude that normalising removes. Sharing x between p and q makes the statistic even
+    in x, so that it has no bias. By default nu = 2 (data / sigma)^2. A `scale` N gives
+    -ln L = N D_JS instead.
+    """
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        covariance: Any,
+        modes: ArrayLike | None = None,
+        scale: float | None = None,
+    ) -> None:
+        super().__init__(data, covariance)
+        if modes is None:
+            modes = 2 * (self.data / self.covariance.sigma) ** 2
+        counts = _vector(modes, "numbers of modes", len(self.data))
+        if not np.all(counts > 0):
+            raise InputError("Every number of modes must be positive.")
+        self._fractions = counts / counts.sum()
+        self._spread = np.sqrt(counts / 2) / counts.sum()
+        self._weight = 4 * counts.sum() if scale is None else 2 * scale
+        self._amplitude_weight = 2 * counts.sum() if scale is None else 0.0
+
+    def _terms(self, staged: Array) -> tuple[Array, float, Array | None]:
+        shift = self._spread * (self._white - staged)
+        excess = float(shift.sum())
+        if not (self._fractions - np.abs(shift)).min() > 0:
+            return shift, excess, None
+        p, q = (self._fractions - shift) / (1 - excess), (self._fractions + shift) / (1 + excess)
+        return q - p, excess, shares(p, q)
+
+    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
+        _, excess, terms = self._terms(staged)
+        if terms is None:
+            return math.inf, None
+        return float(self._weight * terms.sum() + self._amplitude_weight * excess**2), terms
+
+    def residuals(self, staged: Array) -> Array:
+        sign, excess, terms = self._terms(staged)
+        roots = np.copysign(np.inf if terms is None else np.sqrt(self._weight * terms), sign)
+        return np.append(roots, math.sqrt(self._amplitude_weight) * excess)
+
+
+class _ModalStatistic(Statistic):
+    """A statistic of modal fractions, each spectrum normalised on its own."""
+
+    def __init__(self, data: ArrayLike, spectra: ArrayLike | None) -> None:
+        self.data = _vector(data, "data")
+        labels = np.zeros(len(self.data)) if spectra is None else np.asarray(spectra)
+        if labels.shape != self.data.shape:
+            raise InputError("Give one spectrum label for each data point.")
+        self._members = (np.unique(labels)[:, None] == labels).astype(float)
+
+    def _fractions(self, power: Array) -> tuple[Array, Array]:
+        totals = self._members.dot(power)
+        return power / totals.dot(self._members), totals
+
+
+class PublishedStatistic(_ModalStatistic):
+    """-ln L = scale * D_JS as published: no offset, values that are not positive dropped."""
+
+    def __init__(self, data: ArrayLike, scale: float = 1, spectra: ArrayLike | None = None) -> None:
+        super().__init__(data, spectra)
+        self._weight = 2 * scale
+
+    def _terms(self, staged: Array) -> tuple[Array, Array | None]:
+        kept = (self.data > 0) & (staged > 0)
+        if not self._members.dot(kept).all():
+            return staged, None
+        p, q = self._fractions(self.data * kept)[0], self._fractions(staged * kept)[0]
+        dropped = ~kept  # equal on both sides, so that its term is zero
+        return q - p, shares(p + dropped, q + dropped)
+
+    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
+        terms = self._terms(staged)[1]
+        return (math.inf if terms is None else float(self._weight * terms.sum())), terms
+
+    def residuals(self, staged: Array) -> Array:
+        sign, terms = self._terms(staged)
+        return np.asarray(
+            np.copysign(np.inf if terms is None else (self._weight * terms) ** 0.5, sign)
+        )
+
+
+class PowerStatistic(_ModalStatistic):
+    """The paper's modal fraction, calibrated through its score.
+
+    The gradient of D_JS is projected on `templates` (one row each: the response of the
+    `reference` model to a parameter), and each spectrum's amplitude is appended. These
+    scores s have a covariance J that follows from that of the data: -2 ln L = s' J^-1 s.
+    It is blind to changes of the model outside the span of the templates.
+    """
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        covariance: Any,
+        reference: ArrayLike,
+        templates: ArrayLike,
+        spectra: ArrayLike | None = None,
+    ) -> None:
+        self.covariance = _as_covariance(covariance)
+        size, sigma = len(self.covariance), self.covariance.sigma
+        super().__init__(_vector(data, "data", size), spectra)
+        fiducial = _vector(reference, "reference", size)
+        responses = np.array([_vector(row, "template", size) for row in np.atleast_2d(templates)])
+        self._offset = np.maximum(OFFSET_SIGMAS * sigma - fiducial, 0)
+        lifted = fiducial + self._offset
+        fractions, totals = self._fractions(lifted)
+        # How each spectrum's fractions respond to each template; every row sums to zero.
+        rows = self._members[:, None] * responses
+        rows -= rows.sum(axis=2, keepdims=True) * (self._members * fractions)[:, None]
+        rows = rows.reshape(-1, size)
+        # To first order in the noise n of the data, the scores are -linear @ n.
+        linear = np.vstack([rows / (4 * lifted), self._members / totals[:, None]])
+        whitener = _pseudo_inverse_root(linear @ (self.covariance.matrix @ linear.T))
+        self._scores = whitener[:, : len(rows)] @ rows / 2
+        self._amplitudes = whitener[:, len(rows) :]
+        self._expected = self._scores @ (sigma / lifted) ** 2 / 8
+        self._observe(self.data)
+
+    def _observe(self, data: Array) -> None:
+        for index in np.flatnonzero(data + self._offset <= 0)[:1]:
+            raise InputError(
+                f"Band {index + 1} lies over {OFFSET_SIGMAS:g} sigma below the reference spectrum, "
+                "so it has no modal fraction. Check it, leave it out, or use `weighting: modes`."
+            )
+        self.data = data
+        self._p, totals = self._fractions(data + self._offset)
+        self._origin = self._amplitudes @ np.log(totals) + self._expected
+
+    def _score(self, staged: Array) -> tuple[Array, Array | None]:
+        lifted = staged + self._offset
+        if not lifted.min() > 0:
+            return np.full(len(self._origin), np.inf), None
+        q, totals = self._fractions(lifted)
+        gradient = np.log(2 * q / (self._p + q))  # twice dD_JS/dq
+        return self._scores.dot(gradient) + self._amplitudes.dot(np.log(totals)) - self._origin, q
+
+    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
+        score, q = self._score(staged)
+        return float(score.dot(score)), None if q is None else shares(self._p, q)
+
+    def residuals(self, staged: Array) -> Array:
+        return self._score(staged)[0]
+
+
+def _pseudo_inverse_root(covariance: Array) -> Array:
+    """Rows that whiten scores, without the combinations that merely repeat others."""
+    sigma = np.sqrt(np.diag(covariance))
+    scale = np.divide(1, sigma, out=np.zeros_like(sigma), where=sigma > 0)
+    values, vectors = np.linalg.eigh(covariance * np.outer(scale, scale))
+    kept = values > 1e-7 * values[-1]
+    return np.asarray((vectors[:, kept] / np.sqrt(values[kept])).T * scale)

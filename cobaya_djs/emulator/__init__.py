@@ -1,0 +1,1 @@
+"""The CAMB emulator and its fitting. Knows nothing of Cobaya."""

@@ -1,0 +1,1 @@
+"""The linear-response reconstruction of w(z). Knows nothing of Cobaya."""
