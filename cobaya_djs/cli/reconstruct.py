@@ -1,0 +1,51 @@
+"""`cobaya-djs reconstruct`."""
+
+from typing import Any
+
+import click
+
+from cobaya_djs.cli import options
+
+
+@click.command()
+@click.argument("chain", required=False)
+@click.option(
+    "--supernovae",
+    metavar="NAME|FILE",
+    help="union3, pantheonplus, desy5, desdovekie, simulated, or your table.",
+)
+@click.option("--supernovae-covariance", metavar="FILE", help="Total covariance of your table.")
+@click.option("--supernovae-systematics", metavar="FILE", help="Covariance to add to its errors.")
+@click.option("--bao", metavar="NAME|FILE", help="desi_dr2, bao_9, or your table.")
+@click.option("--bao-covariance", metavar="FILE", help="Covariance of your BAO table.")
+@click.option("--hubble", metavar="NAME|FILE", help="hubble_38, or your table of H(z).")
+@click.option("--hubble-covariance", metavar="FILE", help="Covariance of your H(z) table.")
+@click.option(
+    "--omegam",
+    type=(float, float),
+    metavar="MEAN SIGMA",
+    help="Gaussian prior on Omega_m; a SIGMA of 0 fixes it.",
+)
+@click.option(
+    "--weights",
+    metavar="evidence|chi2|SLOPE,CURVATURE",
+    default="evidence",
+    show_default=True,
+    help="Weights of the smoothness penalties, or the rule that chooses them.",
+)
+@click.option("--nodes", default=40, show_default=True, help="Nodes of w(z).")
+@click.option("--mocks", default=1000, show_default=True, help="Mocks for the test of w = -1.")
+@options.seed
+@options.burn_in
+@options.packages_path
+@options.output("reconstruction")
+@options.force
+def reconstruct(**settings: Any) -> None:
+    """Free-form w(z) from distance data, or the w(z) band of a finished CHAIN.
+
+    Example: cobaya-djs reconstruct --supernovae union3 --bao desi_dr2
+    """
+    from cobaya_djs.analysis import reconstruct as analysis
+
+    click.echo(analysis.reconstruct(**settings).summary())
+    click.echo(f"Written to {settings['output']}")
