@@ -18,6 +18,9 @@ from cobaya_djs.cli import options
 @click.option("--supernovae-systematics", metavar="FILE", help="Covariance to add to its errors.")
 @click.option("--bao", metavar="NAME|FILE", help="desi_dr2, bao_9, or your table.")
 @click.option("--bao-covariance", metavar="FILE", help="Covariance of your BAO table.")
+@click.option(
+    "--bao-rs-fid", default=1.0, help="Sound horizon that scales your BAO values, in Mpc."
+)
 @click.option("--hubble", metavar="NAME|FILE", help="hubble_38, or your table of H(z).")
 @click.option("--hubble-covariance", metavar="FILE", help="Covariance of your H(z) table.")
 @click.option(

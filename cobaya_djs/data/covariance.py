@@ -1,14 +1,16 @@
 """A checked covariance matrix: dense, or sparse with small blocks."""
 
+import zipfile
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
-from cobaya_djs.data.tables import read_numbers
+from cobaya_djs.data.tables import MAX_BYTES, Table, checked_path, read_numbers
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike
 
@@ -19,6 +21,8 @@ def read_matrix(path: PathLike, size: int) -> Array:
     """A square matrix, saved as rows or flattened, with or without a leading size."""
     if size > MAX_DENSE:
         raise InputError(f"A covariance may have {MAX_DENSE} rows, not {size}. Bin the data first.")
+    if Path(path).suffix.lower() == ".npz":
+        return _read_packed_inverse(path, size)
     values = read_numbers(path)
     if values.size == size**2 + 1 and values[0] == size:
         values = values[1:]
@@ -30,10 +34,29 @@ def read_matrix(path: PathLike, size: int) -> Array:
     return values.reshape(size, size)
 
 
+def _read_packed_inverse(path: PathLike, size: int) -> Array:
+    """DES's layout: `nsn`, and the upper triangle of the inverse covariance."""
+    inverse = np.zeros((size, size))
+    try:
+        with np.load(checked_path(path), allow_pickle=False) as file:
+            if sum(member.file_size for member in file.zip.infolist()) > MAX_BYTES:
+                raise ValueError(f"it unpacks to over {MAX_BYTES >> 20} MB")
+            count, packed = (file[name] for name in file.files[:2])
+        if count.size != 1 or count.item() != size or packed.shape != (size * (size + 1) // 2,):
+            raise ValueError(f"it is not for {size} data points")
+        inverse[np.triu_indices(size)] = packed
+        return np.linalg.inv(inverse + np.triu(inverse, 1).T)
+    except (ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"Cannot read {path} as DES's packed inverse covariance: {error}. "
+            "Give the matrix of this table, as text or .npy if it is a plain covariance."
+        ) from error
+
+
 class Covariance:
     """Made from variances (1-D), a dense matrix or a SciPy sparse one, and checked at once."""
 
-    def __init__(self, matrix: Any, name: str = "The covariance") -> None:
+    def __init__(self, matrix: Any, name: str = "The covariance", hint: str = "") -> None:
         if not sparse.issparse(matrix):
             matrix = np.asarray(matrix, dtype=float)
             matrix = sparse.diags_array(matrix) if matrix.ndim == 1 else matrix
@@ -46,6 +69,7 @@ class Covariance:
         indefinite = InputError(
             f"{name} is not positive definite. Check that it holds the statistical errors too, "
             "that its rows are in the table's order, and that it was saved with all its digits."
+            + hint
         )
         if not np.all(matrix.diagonal() > 0):
             raise indefinite
@@ -72,8 +96,8 @@ class Covariance:
         sizes = np.bincount(block)[block]
         result = sparse.csr_array(correlation.shape)
         for size in np.unique(sizes):
-            members = np.flatnonzero(sizes == size)
-            members = members[np.argsort(block[members], kind="stable")].reshape(-1, size)
+            found = np.flatnonzero(sizes == size)
+            members = found[np.argsort(block[found], kind="stable")].reshape(-1, size)
             rows, columns = np.repeat(members, size), np.tile(members, size).ravel()
             blocks = function(correlation[rows, columns].reshape(-1, size, size))
             result += sparse.csr_array((blocks.ravel(), (rows, columns)), correlation.shape)
@@ -105,3 +129,15 @@ class Covariance:
     def select(self, keep: Array) -> "Covariance":
         index = np.flatnonzero(keep)
         return self if len(index) == len(self) else Covariance(self.matrix[index][:, index])
+
+
+def require_errors(
+    covariance: Covariance, table: Table, column: int | None, hint: str = ""
+) -> None:
+    """Stop if a total covariance contradicts the errors in a column of its table."""
+    errors = np.zeros(1) if column is None else table.numbers(column)
+    if np.all(errors > 0) and not 0.9 < (ratio := np.median(covariance.sigma / errors)) < 10:
+        raise InputError(
+            f"The errors in the covariance are {ratio:.2g} times those in {table.path}. Give the "
+            f"total covariance, in the table's units, and not its inverse or correlations.{hint}"
+        )

@@ -173,16 +173,19 @@ class Table:
         return None
 
     def locate(self, *columns: Sequence[str]) -> list[int]:
-        """The columns that go by these names; in this order if the table has no header."""
+        """The columns that go by these names; without a header, the first columns of numbers."""
         found = [self.find(names) for names in columns]
         if None not in found:
             return [index for index in found if index is not None]
-        in_order = all(index in (None, place) for place, index in enumerate(found))
-        if in_order and not self._named and self.width >= len(columns):
-            return list(range(len(columns)))
+        sample = zip(*self._rows[-_SAMPLE:], strict=True)
+        places = [i for i, cells in enumerate(sample) if 2 * _numeric(cells) >= len(cells)]
+        in_order = all(index in (None, place) for index, place in zip(found, places, strict=False))
+        if in_order and not self._named and len(places) >= len(columns):
+            return places[: len(columns)]
         missing = columns[found.index(None)]
         raise InputError(
-            f"{self.path} has no column {missing[0]}. Name one {' or '.join(missing)} in the header."
+            f"{self.path} has no column {missing[0]}. "
+            f"Name one {' or '.join(missing)} in the header."
         )
 
     def text(self, column: int) -> list[str]:

@@ -1,0 +1,80 @@
+"""w(z) with its band: from distance data alone, or from a finished chain."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from cobaya.tools import resolve_packages_path
+
+from cobaya_djs.analysis import style
+from cobaya_djs.analysis.w_plots import plot_reconstruction
+from cobaya_djs.data.expansion import load_expansion
+from cobaya_djs.data.supernovae import load_supernovae
+from cobaya_djs.errors import InputError
+from cobaya_djs.reconstruction.probes import Probes
+from cobaya_djs.reconstruction.result import Reconstruction, estimate, make_estimator
+from cobaya_djs.storage import FORMAT_VERSION, PathLike, atomic, refuse_overwrite
+
+
+def reconstruct(
+    chain: PathLike | None = None,
+    *,
+    supernovae: PathLike | None = None,
+    supernovae_covariance: PathLike | None = None,
+    supernovae_systematics: PathLike | None = None,
+    bao: PathLike | None = None,
+    bao_covariance: PathLike | None = None,
+    bao_rs_fid: float = 1,
+    hubble: PathLike | None = None,
+    hubble_covariance: PathLike | None = None,
+    omegam: Sequence[float] | None = None,
+    weights: str | Sequence[float] = "evidence",
+    nodes: int = 40,
+    mocks: int = 1000,
+    seed: int = 0,
+    burn_in: float | None = None,
+    packages_path: PathLike | None = None,
+    output: PathLike | None = None,
+    force: bool = False,
+) -> Reconstruction:
+    """Reconstruct w(z) from data given by name or file, or take its band from a `chain`.
+
+    `omegam` is the (mean, sigma) of a prior. `weights` is "evidence", "chi2", or the weights
+    (slope, curvature) of the penalties. The folder `output` gets w.txt, w.npz, w.pdf and w.png.
+
+    >>> result = reconstruct(supernovae="simulated", omegam=(0.3158, 0.01))
+    >>> bool((abs(result.w + 1) < 3 * result.sigma).all())
+    True
+    """
+    stem = Path(output or "") / "w"
+    table, arrays = stem.with_suffix(".txt"), stem.with_suffix(".npz")
+    if output is not None:
+        refuse_overwrite([table, arrays, *style.figure_files(stem)], force)
+    packages = packages_path or resolve_packages_path()
+    matrices = supernovae_covariance, supernovae_systematics
+    others = bao, hubble, bao_covariance, hubble_covariance
+    estimator = None
+    if chain is not None:
+        if any([supernovae, *matrices, *others, omegam, weights != "evidence"]):
+            raise InputError("A chain brings its own data and priors. Give a CHAIN or data only.")
+        from cobaya_djs.analysis.w_band import chain_band  # GetDist is slow to import
+
+        result = chain_band(chain, nodes, burn_in, packages)
+    else:
+        probes = Probes(
+            load_supernovae(supernovae, *matrices, packages)
+            if supernovae or any(matrices)
+            else None,
+            load_expansion(*others, bao_rs_fid, packages) if any(others) else None,
+        )
+        estimator = make_estimator(probes, nodes, omegam)
+        result = estimate(estimator, weights, mocks, seed)
+    if output is not None:
+        with style.styled():
+            plot_reconstruction(result, estimator, stem)
+        notes = [f"cobaya-djs reconstruction, format {FORMAT_VERSION}", result.summary()]
+        with atomic(table) as scratch:
+            rows, header = np.c_[result.z, result.w, result.sigma], "\n".join([*notes, "z w sigma"])
+            np.savetxt(scratch, rows, "%.6f", header=header, encoding="utf-8")
+        result.save(arrays)
+    return result

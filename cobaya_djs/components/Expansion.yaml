@@ -1,0 +1,18 @@
+# BAO and H(z) measurements.
+
+# BAO: desi_dr2, bao_9, or a table with the columns z, value, [sigma,] quantity
+bao: null
+# The covariance of your BAO table, needed if it has no column sigma
+bao_covariance: null
+# The sound horizon in Mpc by which your BAO values were scaled; 1 for plain ratios
+bao_rs_fid: 1
+# H(z) in km/s/Mpc: hubble_38, or a table with the columns z, H, sigma
+hubble: null
+# The covariance of your H(z) table
+hubble_covariance: null
+# chi2, or djs: the Jensen-Shannon divergence with each value weighted by 2 (value / sigma)^2
+statistic: chi2
+
+type: distances
+# Evaluations per second
+speed: 20000

@@ -1,0 +1,32 @@
+# Supernovae, BAO and H(z), with smooth departures dw(z) from the theory's w(z) integrated out.
+
+# union3, pantheonplus, desy5, desdovekie, simulated, or a table with the columns z, mu, sigma
+supernovae: null
+# The total covariance of your table, which replaces its errors
+supernovae_covariance: null
+# Or a covariance to add to its errors
+supernovae_systematics: null
+# BAO: desi_dr2, bao_9, or a table with the columns z, value, [sigma,] quantity
+bao: null
+# The covariance of your BAO table, needed if it has no column sigma
+bao_covariance: null
+# The sound horizon in Mpc by which your BAO values were scaled; 1 for plain ratios
+bao_rs_fid: 1
+# H(z) in km/s/Mpc: hubble_38, or a table with the columns z, H, sigma
+hubble: null
+# The covariance of your H(z) table
+hubble_covariance: null
+
+# false gives the ordinary likelihood of these data
+free_form: true
+# The prior on dw: -2 ln p = slope * int (dw/dx)^2 dx + curvature * int (d2w/dx2)^2 dx,
+# with x = ln(1 + z). These [slope, curvature] let dw reach 0.1 to 0.4; it is 0 beyond z = 5.
+weights: [1.0, 0.02]
+# The number of leading modes of that prior, up to 20
+modes: 8
+# Whether dw keeps the distance to last scattering; null means: if a likelihood has type CMB
+keep_last_scattering: null
+
+type: distances
+# Evaluations per second
+speed: 10000

@@ -1,0 +1,74 @@
+"""What the supernova and expansion readers share: names, limits and a reference universe."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+
+from cobaya_djs.cosmology.background import MINIMAL_MNU, Background, Grid, massive_neutrino
+from cobaya_djs.cosmology.dark_energy import Tabulated
+from cobaya_djs.data.tables import Table
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array, PathLike, fingerprint
+
+MAX_REDSHIFT = 10
+# Planck 2018's best fit, against which tables are checked and supernovae are simulated.
+H0, OMEGAM, RDRAG = 67.32, 0.3158, 147.05
+OMEGA_NU = float(massive_neutrino(np.ones(1), MINIMAL_MNU)[0])  # the part of Omega_m h^2
+REDSHIFT_NAMES = ("z", "redshift", "zeff")
+ERROR_NAMES = ("sigma", "error", "err", "uncertainty")
+
+History = Callable[[Array], Array]
+
+
+def reference_distances(
+    z: Array, w: History | None = None, omegam: float = OMEGAM
+) -> tuple[Array, Array]:
+    """D_M(z) and c / H(z) in Mpc for a smooth w(z), by default -1."""
+    a = np.geomspace(1 / (1 + MAX_REDSHIFT), 1, 300 if w else 4)
+    grid = Grid([0, 0.5, 1, 2, 4, MAX_REDSHIFT], 12)
+    background = Background(grid, Tabulated(a))
+    coefficients = 1 + w(1 / a - 1) if w else np.zeros_like(a)
+    stretch, _ = background.expand(H0, omegam * (H0 / 100) ** 2 - OMEGA_NU, coefficients)
+    return grid.comoving_distance(z) @ stretch, grid.hubble_distance(z) @ stretch
+
+
+def read_redshifts(table: Table, column: int, zero: Array | bool = False) -> Array:
+    """A column of redshifts. Rows marked in `zero` may be measured today."""
+    z = table.numbers(column)
+    table.require(
+        ((z > 0) | (zero & (z == 0))) & (z < MAX_REDSHIFT),
+        f"the redshift must lie above 0 and below {MAX_REDSHIFT}. Mend or remove the row.",
+    )
+    return z
+
+
+def installed(packages: PathLike | None, name: str, likelihood: str) -> Path:
+    """A file of Cobaya's data packages, which comes with its own `likelihood`."""
+    path = Path(packages or "<packages path>") / "data" / name
+    if not path.is_file():
+        raise InputError(
+            f"The data are not installed: there is no {path}. "
+            f"Run `cobaya-install {likelihood} -p {packages or 'PACKAGES_PATH'}`."
+        )
+    return path
+
+
+def users_file(source: PathLike, names: Iterable[str]) -> Path:
+    path = Path(str(source)).expanduser()
+    if not path.is_file():
+        raise InputError(
+            f"{str(source)!r} is neither a file nor a known data set. "
+            f"Give the path of a table, or one of: {', '.join(names)}."
+        )
+    return path
+
+
+def refuse_matrix(source: object, *matrices: PathLike | None) -> None:
+    if any(matrices):
+        raise InputError(f"A covariance goes with a table of your own, not {source}. Remove it.")
+
+
+def file_fingerprint(*paths: PathLike | None) -> str:
+    files = (np.fromfile(Path(path).expanduser(), np.uint8) if path else "-" for path in paths)
+    return fingerprint(*files)

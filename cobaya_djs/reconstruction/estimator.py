@@ -1,0 +1,116 @@
+"""The regularised estimator of Saini 2003, iterated, with Omega_m, H0 and r_drag marginalised."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import linalg, optimize
+
+from cobaya_djs.cosmology.background import Background, Grid
+from cobaya_djs.cosmology.dark_energy import Tabulated
+from cobaya_djs.data.distances import H0, OMEGA_NU, RDRAG
+from cobaya_djs.errors import InputError
+from cobaya_djs.reconstruction.probes import Lengths, Probes, stretch_response
+from cobaya_djs.storage import Array
+
+WEAK_OMEGAM = (0.3, 0.2)
+_OMEGAM_RANGE = np.array([0.01, 0.99])
+_LOG_SCALE = 0.3  # the width of the priors on ln H0 and ln r_drag, where data see them
+
+
+class Estimator:
+    """w(z) that is linear in ln(1 + z) between nodes `z`, and constant beyond the last.
+
+    A `point` holds 1 + w at the nodes, then Omega_m, ln H0 and ln r_drag, each in units of its
+    Gaussian prior. A `penalty` is a matrix R that adds |R (1 + w)|^2 to chi^2.
+    """
+
+    def __init__(self, probes: Probes, z: Array, omegam: Sequence[float] = WEAK_OMEGAM) -> None:
+        mean, sigma = omegam
+        if not (_OMEGAM_RANGE[0] < mean < _OMEGAM_RANGE[1] and 0 <= sigma <= 1):
+            raise InputError("The prior on Omega_m needs a mean in (0.01, 0.99), sigma in [0, 1].")
+        self.probes, self.z, self.omegam_prior = probes, z, (float(mean), float(sigma))
+        self.grid = Grid(np.append(z, 1.001 * max(z[-1], probes.z_max)), 4)
+        self._background = Background(self.grid, Tabulated(1 / (1 + z[::-1]), degree=1))
+        self._lengths = Lengths(probes, self.grid)
+        scale = _LOG_SCALE * (probes.expansion is not None)
+        self._means = np.array([mean, np.log(H0), np.log(RDRAG)])
+        self._widths = np.array([sigma, scale, scale])
+
+    def nuisance(self, point: Array) -> tuple[float, float, float]:
+        """Omega_m, H0 and r_drag."""
+        omegam, log_h0, log_rdrag = self._means + self._widths * point[-3:]
+        return omegam, np.exp(log_h0), np.exp(log_rdrag)
+
+    def expand(self, point: Array) -> tuple[Array, Array]:
+        """The stretch and Omega_de on the grid."""
+        omegam, h0, _ = self.nuisance(point)
+        return self._background.expand(h0, omegam * (h0 / 100) ** 2 - OMEGA_NU, point[-4::-1])
+
+    def predict(self, point: Array) -> Array:
+        return self.probes.predict(self._lengths(self.expand(point)[0], self.nuisance(point)[2]))
+
+    def chi2(self, point: Array) -> float:
+        return float(self.probes.floor + np.sum((self.probes.data - self.predict(point)) ** 2))
+
+    def kernel(self, point: Array) -> Array:
+        """d(prediction) / d(point). Its columns for w are the paper's matrix K."""
+        omegam, h0, rdrag = self.nuisance(point)
+        stretch, omega_de = self.expand(point)
+        dark = self._background.dark_energy(point[-4::-1])
+        by_density = -0.5 * stretch**3 * (h0 / 100) ** 2
+        response = np.column_stack(
+            [
+                stretch_response(stretch, omega_de, self._background.log_density[:, ::-1]),
+                by_density * (1 - dark),
+                2 * by_density * (omegam + (1 - omegam) * dark),
+                0 * stretch,
+            ]
+        )
+        changes = self._lengths.changes(stretch, response)
+        changes[-1, -1] = 1
+        changes[:, -3:] *= self._widths
+        return self.probes.respond(self._lengths(stretch, rdrag), changes)
+
+    def linearise(self, point: Array) -> tuple[Array, Array]:
+        """K and d of the linear model d = K x + unit noise that holds near `point`."""
+        kernel = self.kernel(point)
+        return kernel, self.probes.data - self.predict(point) + kernel @ point
+
+    def gain(self, kernel: Array, penalty: Array) -> Array:
+        """The matrix that takes d to the estimate: Eq. 14, or Eq. 8 if the penalty is zero."""
+        return np.linalg.pinv(np.vstack([kernel, prior_root(penalty)]))[:, : len(kernel)]
+
+    def fit(self, penalty: Array, start: Array) -> Array:
+        """Gauss-Newton steps to the posterior's peak, with the penalty on the whole of w."""
+        return self._minimise(penalty, np.eye(len(start)), start)
+
+    def fit_constant(self, free: bool = True) -> Array:
+        """The best point with one value of w, which is -1 unless `free`."""
+        span = linalg.block_diag(np.ones((len(self.z), int(free))), np.eye(3))
+        return self._minimise(np.zeros((0, len(self.z))), span, np.zeros(span.shape[1]))
+
+    def _minimise(self, penalty: Array, span: Array, start: Array) -> Array:
+        prior = prior_root(penalty) @ span
+        bounds = np.outer([-1, 1], np.full(len(start), np.inf))
+        if self._widths[0]:
+            bounds[:, -3] = (_OMEGAM_RANGE - self._means[0]) / self._widths[0]
+        with np.errstate(all="ignore"):  # a trial step may overflow; the solver then shortens it
+            result = optimize.least_squares(
+                lambda x: np.append(self.predict(span @ x) - self.probes.data, prior @ x),
+                start,
+                lambda x: np.vstack([self.kernel(span @ x) @ span, prior]),
+                bounds,
+                max_nfev=300,
+            )
+        if not result.success:
+            raise InputError("The fit of w(z) did not settle. Give --omegam, or larger --weights.")
+        return np.asarray(span @ result.x)
+
+    def require_interior(self, point: Array) -> None:
+        if np.isclose(self.nuisance(point)[0], _OMEGAM_RANGE, rtol=1e-3).any():
+            raise InputError("These data drive Omega_m to 0 or 1. Give a prior with --omegam.")
+
+
+def prior_root(penalty: Array) -> Array:
+    """The penalty, extended to a whole point."""
+    return np.asarray(linalg.block_diag(penalty, np.eye(3)))

@@ -1,0 +1,100 @@
+"""The smoothness prior: -2 ln p = slope * int w'^2 dx + curvature * int w''^2 dx, x = ln(1 + z)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cobaya_djs.cosmology.background import Background, Grid
+from cobaya_djs.cosmology.dark_energy import CPL
+from cobaya_djs.data.distances import H0, OMEGAM
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array
+
+Z_FADE = 5.0  # a run's dw is zero from here on
+Z_STAR = 1090.0
+MAX_MODES = 20
+GRID = Grid([0, 0.5, 1.3, 2.7, Z_FADE, 10, Z_STAR], [9, 9, 9, 9, 4, 6])
+_SPAN = np.log1p(Z_FADE)
+_WAVENUMBERS = (np.arange(MAX_MODES + 4) + 0.5) * np.pi / _SPAN
+
+
+def checked_weights(weights: Any) -> tuple[float, float]:
+    """The weights of slope and curvature, from a pair or from text such as "2,0.05"."""
+    try:
+        slope, curvature = map(float, weights.split(",") if isinstance(weights, str) else weights)
+    except (TypeError, ValueError):
+        slope = curvature = np.nan
+    if not (1e-3 <= slope <= 1e9 and 0 <= curvature <= 1e9):
+        raise InputError(
+            f"The weights are {weights!r}. Give two numbers up to 1e9: that of the slope, "
+            "at least 0.001, and that of the curvature, at least 0."
+        )
+    return slope, curvature
+
+
+def differences(count: int, first: float, second: float) -> Array:
+    """R with |R w|^2 = first |F w|^2 + second |S w|^2: Eqs. 11 to 13 of Saini 2003."""
+    slope, curvature = (np.diff(np.eye(count), order, axis=0) for order in (1, 2))
+    return np.vstack([first**0.5 * slope, second**0.5 * curvature])
+
+
+def penalty(z: Array, weights: Sequence[float]) -> Array:
+    """R with -2 ln p = |R (1 + w)|^2 on nodes `z` that are evenly spaced in x.
+
+    The integrals do not see the mean of w, which gets the wide prior -1 +- 1.
+    """
+    step = np.log1p(z[1])
+    rows = differences(len(z), weights[0] / step, weights[1] / step**3)
+    return np.vstack([rows, np.full(len(z), 1 / len(z))])
+
+
+class Modes:
+    """A family of dw(a) whose coefficients have independent unit normal priors.
+
+    The waves cos(k x) that are level today and vanish at Z_FADE diagonalise both penalties.
+    The prior on them is conditioned on dw being orthogonal to 1 if `constant`, and to 1 - a
+    if `linear`. Its leading `count` principal components are the modes.
+
+    The inner product is weighted by the response of the distance to last scattering, so
+    orthogonality to 1 also means that dw keeps this distance in the reference universe.
+    """
+
+    def __init__(self, weights: Any, count: int, constant: bool, linear: bool) -> None:
+        slope, curvature = checked_weights(weights)
+        if type(count) is not int or not 1 <= count <= MAX_MODES:
+            raise InputError(f"`modes` must be a whole number from 1 to {MAX_MODES}.")
+        k = _WAVENUMBERS
+        root = np.diag((_SPAN / 2 * (slope * k**2 + curvature * k**4)) ** -0.5)
+        overlaps = _overlaps() @ root
+        # The likeliest dw that moves last scattering, which can undo any other's doing so.
+        self.anchor = _Waves(root @ overlaps[:1].T)
+        removed = overlaps[[constant, linear]]
+        root -= root @ np.linalg.pinv(removed) @ removed
+        vectors, sizes, _ = np.linalg.svd(root)
+        amplitudes = (vectors * sizes * np.sign(vectors.sum(axis=0)))[:, :count]
+        self.family = _Waves(amplitudes)
+
+
+class _Waves:
+    def __init__(self, amplitudes: Array) -> None:
+        self._amplitudes = amplitudes
+
+    def _phases(self, a: Array) -> Array:
+        return np.outer(np.minimum(-np.log(a), _SPAN), _WAVENUMBERS)
+
+    def basis(self, a: Array) -> Array:
+        return np.asarray(np.cos(self._phases(a)) @ self._amplitudes)
+
+    def log_density(self, a: Array) -> Array:
+        return np.asarray(3 * np.sin(self._phases(a)) / _WAVENUMBERS @ self._amplitudes)
+
+
+def _overlaps() -> Array:
+    """The inner products of 1 and of 1 - a with each wave."""
+    stretch, omega_de = Background(GRID, CPL()).expand(H0, OMEGAM * (H0 / 100) ** 2, np.zeros(2))
+    density = stretch * omega_de
+    beyond = GRID.weights @ density - GRID.operator(GRID.z, -1) @ density
+    weight = beyond * GRID.weights / GRID.u  # of an integral over x
+    waves = _Waves(np.eye(len(_WAVENUMBERS))).basis(GRID.a)
+    return np.asarray(CPL().basis(GRID.a).T * weight @ waves)
