@@ -1,5 +1,6 @@
 """Mistakes in a run file that Cobaya would let pass, or refuse without naming the mend."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,37 @@ def parameter_range(model: Any, name: str, default: float) -> tuple[float, float
     return (-np.inf, np.inf) if value is None else (float(value), float(value))
 
 
+def _multipoles(likelihood: Any) -> dict[tuple[str, str], tuple[float, float]]:
+    """For each sky and spectrum, the range of l that a likelihood uses."""
+    if hasattr(likelihood, "multipoles"):
+        return dict(likelihood.multipoles())
+    family = " ".join(f"{cls.__module__}.{cls.__name__}" for cls in type(likelihood).__mro__).lower()
+    if "planck" not in family:
+        return {}
+    if "lensing" in family:
+        return {("Planck", "pp"): (2, np.inf)}
+    if hasattr(likelihood, "used_bins"):  # plik_lite, whose bands may have been cut
+        centres = zip(("tt", "te", "ee"), (likelihood.lav[b] for b in likelihood.used_bins), strict=True)
+        return {("Planck", name): (ell.min(), ell.max()) for name, ell in centres if len(ell)}
+    requested = dict(likelihood.get_requirements()).get("Cl", {})
+    return {("Planck", n.lower()): (2 if top < 30 else 30, top) for n, top in requested.items()}
+
+
+def _check_double_counting(model: Any) -> None:
+    used = {name: _multipoles(likelihood) for name, likelihood in model.likelihood.items()}
+    for first, second in combinations(used, 2):
+        for sky, spectrum in sorted(used[first].keys() & used[second].keys()):
+            (a, b), (c, d) = used[first][sky, spectrum], used[second][sky, spectrum]
+            if max(a, c) <= min(b, d):
+                raise InputError(
+                    f"{first} and {second} both use {sky} {spectrum.upper()} at l = {max(a, c):g} to "
+                    f"{min(b, d):g}, which counts it twice. Remove one, or part them with "
+                    "`spectra`, `lmin` or `lmax`."
+                )
+
+
 def check_run(model: Any) -> None:
+    _check_double_counting(model)
     inputs = model.parameterization.input_params()
     if "w0" in inputs and "w0" not in set().union(
         *model.parameterization.input_dependencies.values(),

@@ -110,7 +110,7 @@ class Background:
 
     def dark_energy(self, coefficients: Array) -> Array:
         """a^3 rho_de(a) / rho_de(1) on the grid."""
-        return np.asarray(np.exp(self.log_density.dot(coefficients) + self._volume))
+        return np.asarray(np.exp(coefficients.dot(self.log_density.T) + self._volume))
 
     def expand(
         self, H0: float, omega_cb: float, coefficients: Array, mnu: float = MINIMAL_MNU

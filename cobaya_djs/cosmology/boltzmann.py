@@ -16,6 +16,18 @@ SETTINGS: dict[str, Any] = {
     "num_massive_neutrinos": 1,
     "nnu": 3.044,
 }
+# Planck 2018's best fit: Table 1 of Stephens, Vannah & Gleiser 2020.
+BEST_FIT = {
+    "H0": 67.32,
+    "ombh2": 0.022383,
+    "omch2": 0.12011,
+    "tau": 0.0543,
+    "As": 1e-10 * float(np.exp(3.0448)),
+    "ns": 0.96605,
+    "mnu": 0.06,
+    "w": -1.0,
+    "wa": 0.0,
+}
 DERIVED = ("thetastar", "zstar", "rstar", "zdrag", "rdrag")
 
 
@@ -27,25 +39,32 @@ def camb_parameters(point: Mapping[str, Any]) -> Any:
     return camb.set_params(**{**SETTINGS, "redshifts": [0.0], **point})
 
 
-def run_camb(point: Mapping[str, Any], spectra: bool = True) -> dict[str, Array]:
-    """Derived parameters and, if asked for, sigma8 and the spectra.
-
-    `spectra` in the result has shape (4, LMAX + 1): lensed D_l of TT, TE and EE in muK^2,
-    and [L(L+1)]^2 C_L / 2 pi of the lensing potential.
-    """
+def camb_results(point: Mapping[str, Any], spectra: bool = True) -> Any:
+    """`CAMBdata`, computed in the same two steps as Cobaya takes."""
     import camb
 
+    camb.config.print_fortran_warnings = False
     parameters = camb_parameters(point)
-    if spectra:
-        results = camb.get_transfer_functions(parameters, only_time_sources=True)
-        results.power_spectra_from_transfer()
-    else:
-        results = camb.get_background(parameters)
+    if not spectra:
+        return camb.get_background(parameters)
+    results = camb.get_transfer_functions(parameters, only_time_sources=True)
+    results.power_spectra_from_transfer()
+    return results
+
+
+def camb_spectra(results: Any, lmax: int = LMAX) -> Array:
+    """Rows from l = 0: lensed D_l of TT, TE, EE in muK^2, then [L(L+1)]^2 C_L / 2 pi."""
+    tt, ee, _, te = results.get_total_cls(lmax, CMB_unit="muK").T
+    return np.array([tt, te, ee, results.get_lens_potential_cls(lmax)[:, 0]])
+
+
+def run_camb(point: Mapping[str, Any]) -> dict[str, Array]:
+    """The spectra, sigma8, H0 and the derived parameters of recombination."""
+    results = camb_results(point)
     derived = results.get_derived_params()
-    output = {name: np.array(derived[name]) for name in DERIVED}
-    output["H0"] = np.array(parameters.H0)
-    if spectra:
-        tt, ee, _, te = results.get_total_cls(LMAX, CMB_unit="muK").T
-        output["spectra"] = np.array([tt, te, ee, results.get_lens_potential_cls(LMAX)[:, 0]])
-        output["sigma8"] = np.array(results.get_sigma8_0())
-    return output
+    return {
+        **{name: np.array(derived[name]) for name in DERIVED},
+        "H0": np.array(results.Params.H0),
+        "sigma8": np.array(results.get_sigma8_0()),
+        "spectra": camb_spectra(results, point.get("lmax", LMAX)),
+    }

@@ -1,0 +1,19 @@
+# power: the paper's modal fraction. modes: the weighting that loses no precision.
+weighting: power
+# calibrated: contours with the right coverage. A number N: -ln L = N D_JS, as published.
+scale: calibrated
+params:
+  djs:
+    derived: true
+    latex: \mathcal{D}_\mathrm{JS}
+# plik_lite, pla (the Planck archive's unbinned spectra), pla_binned, simulated, the path of one
+# table, or {TT: path, TE: path, EE: path, covariance: path, windows: {TT: path, ...}}.
+data: plik_lite
+# Any of TT, TE and EE. By default, all that the data have.
+spectra:
+# The range in which a band's centre must lie. Below l = 30 band powers are not Gaussian.
+lmin: 30
+lmax:
+type: CMB
+# Evaluations per second.
+speed: 20000

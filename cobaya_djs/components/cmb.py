@@ -1,0 +1,144 @@
+"""The CMB band-power likelihoods: Jensen-Shannon, and its Gaussian sibling."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from cobaya.likelihood import Likelihood
+
+from cobaya_djs.components.base import Component
+from cobaya_djs.components.projection import projector
+from cobaya_djs.components.sky import PLANCK, PlanckInstaller, load_sky
+from cobaya_djs.components.templates import centres_and_steps, extra_templates, uncovered_parameters
+from cobaya_djs.cosmology.boltzmann import LMAX
+from cobaya_djs.data.bands import CMB_SPECTRA, BandPowers
+from cobaya_djs.data.simulated_sky import mock_bands
+from cobaya_djs.divergence.statistics import (
+    GaussianStatistic,
+    ModesStatistic,
+    PowerStatistic,
+    PublishedStatistic,
+    Statistic,
+)
+from cobaya_djs.emulator.reference import fiducial_spectra, standard_templates
+from cobaya_djs.emulator.weights import shipped_weights
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array, fingerprint
+
+
+def calibrated_power(bands: BandPowers, extra: list[Array] | None = None) -> PowerStatistic:
+    """`weighting: power` on these bands, calibrated at Planck's best fit."""
+    lmax = max(bands.lmax, LMAX)
+    templates = [bands.bin(spectra) for spectra in (*standard_templates(lmax), *(extra or []))]
+    reference = bands.bin(fiducial_spectra(lmax))
+    return PowerStatistic(bands.values, bands.covariance, reference, templates, bands.spectrum)
+
+
+class Gaussian(PlanckInstaller, Component, Likelihood):
+    r"""
+    The Gaussian likelihood of CMB band powers in cobaya-djs, by default those of Planck 2018
+    \cite{Aghanim:2019ame}.
+    """
+
+    data: Any
+    spectra: Any
+    lmin: float | None
+    lmax: float | None
+
+    def set_up(self) -> None:
+        self.bands = load_sky(self.data, self.spectra, self.lmin, self.lmax, self.packages_path)
+
+    def fingerprint(self) -> str:
+        return self.bands.fingerprint()
+
+    def multipoles(self) -> dict[tuple[str, str], tuple[float, float]]:
+        """For each sky and spectrum, the range of l that this likelihood has used."""
+        planck = str(self.data).lower() in PLANCK or "COM_PowerSpect" in str(self.data)
+        sky = "Planck" if planck else str(self.data)
+        centres = {n: self.bands.ell[self.bands.spectrum == CMB_SPECTRA.index(n)] for n in self.bands.names}
+        return {(sky, name): (ell.min(), ell.max()) for name, ell in centres.items()}
+
+    def get_requirements(self) -> dict[str, Any]:
+        return {"Cl": dict.fromkeys(self.bands.names, self.bands.lmax)}
+
+    def get_can_support_params(self) -> list[str]:
+        return [*super().get_can_support_params(), "A_planck"]
+
+    def make_statistic(self, model: Any) -> Statistic:
+        return GaussianStatistic(self.bands.values, self.bands.covariance)
+
+    def connect(self, model: Any) -> None:
+        self.statistic = self.make_statistic(model)
+        length = self.bands.lmax + 1
+        binning = self.bands.binning(length)
+        self._windows = {
+            name: binning[:, index * length : (index + 1) * length]
+            for index, name in enumerate(CMB_SPECTRA)
+            if name in self.bands.names
+        }
+        self._staged = projector(self.provider, self._windows, self.statistic.linear)
+
+    def _gain(self) -> float:
+        return float(self.provider.params.get("A_planck", 1.0) ** -2)
+
+    def logp(self, _derived: dict[str, float] | None = None, **_: float) -> float:
+        chi2, shares = self.statistic.evaluate(self._staged() * self._gain())
+        if _derived is not None and shares is not None:
+            _derived["djs"] = float(shares.sum())
+        elif _derived is not None and self.output_params:
+            _derived["djs"] = math.nan  # the point is rejected
+        return -0.5 * chi2 if chi2 < math.inf else -math.inf
+
+    @cached_property
+    def _binned(self) -> Any:
+        return projector(self.provider, self._windows)
+
+    def model_bands(self) -> Array:
+        """The theory's bands at the current point, in the data's calibration."""
+        return np.asarray(self._binned() * self._gain())
+
+    def residuals(self) -> Array:
+        """A vector whose squares sum to -2 ln L at the current point."""
+        return self.statistic.residuals(self._staged() * self._gain())
+
+    def mock(self, rng: np.random.Generator, wishart: bool = False) -> None:
+        """Replace the data by a draw about the current point."""
+        values = mock_bands(self.bands, self.model_bands(), rng, wishart)
+        self.statistic = self.statistic.with_data(values)
+
+
+class JensenShannon(Gaussian):
+    r"""
+    The Jensen-Shannon divergence between measured and model CMB spectra
+    \cite{Stephens:2019djs}, calibrated as a likelihood by cobaya-djs. By default the data are
+    those of Planck 2018 \cite{Aghanim:2019ame}.
+    """
+
+    weighting: str
+    scale: Any
+
+    def set_up(self) -> None:
+        self._modes = str(self.weighting).lower() == "modes"
+        if not self._modes and str(self.weighting).lower() != "power":
+            raise InputError(f"`weighting` is `power` or `modes`, not {self.weighting!r}.")
+        self._scale = None if str(self.scale).lower() == "calibrated" else self.scale
+        if self._scale is not None and not (type(self._scale) in (int, float) and 0 < self._scale < math.inf):
+            raise InputError(f"`scale` is `calibrated` or a positive number, not {self.scale!r}.")
+        self._calibration = ""
+        super().set_up()
+
+    def fingerprint(self) -> str:
+        return fingerprint(super().fingerprint(), self._calibration)
+
+    def make_statistic(self, model: Any) -> Statistic:
+        bands = self.bands
+        if self._modes:
+            return ModesStatistic(bands.values, bands.covariance, bands.modes, self._scale)
+        if self._scale is not None:
+            return PublishedStatistic(bands.values, self._scale, bands.spectrum)
+        self._calibration = shipped_weights().fingerprint
+        if not (names := uncovered_parameters(model)):
+            return calibrated_power(bands)
+        self._calibration += repr([names, np.round(centres_and_steps(model), 9).tolist()])
+        return calibrated_power(bands, extra_templates(model, names, self.get_requirements()["Cl"]))

@@ -1,0 +1,77 @@
+"""Cobaya's lowE and lensing likelihoods, with the same values and less work for each step."""
+
+from typing import Any
+
+import numpy as np
+from cobaya.likelihoods.planck_2018_lensing import native
+from cobaya.likelihoods.planck_2018_lowl.EE import EE
+
+from cobaya_djs.components.base import Component
+from cobaya_djs.components.projection import projector
+from cobaya_djs.divergence.statistics import GaussianStatistic
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array, fingerprint
+
+
+class LowE(Component, EE):
+    r"""
+    Planck 2018's low-l EE likelihood \cite{Aghanim:2019ame}: `planck_2018_lowl.EE`, quicker.
+    """
+
+    def fingerprint(self) -> str:
+        return fingerprint(self.probEE)
+
+    def connect(self, model: Any) -> None:
+        rows = np.eye(self._lmax + 1)[self._lmin :]
+        self._power = projector(self.provider, {"ee": rows})
+        self._columns = np.arange(len(rows))
+
+    def logp(self, A_planck: float = 1.0, **_: Any) -> float:
+        steps = (self._power() / (A_planck**2 * self._stepEE)).astype(int)
+        try:
+            return float(self.probEE[steps, self._columns].sum())
+        except IndexError:  # beyond the table
+            return -np.inf
+
+
+class Lensing(Component, native):
+    r"""
+    Planck 2018's lensing likelihood \cite{Aghanim:2018oex}: `planck_2018_lensing.native`, quicker.
+    """
+
+    def set_up(self) -> None:
+        if (self.like_approx, self.ncl, self.aberration_coeff) != ("gaussian", 1, 0):
+            raise InputError("This data set needs `planck_2018_lensing.native`. Use that instead.")
+        offset = 0 if self.linear_correction is None else self.fid_correction.ravel()
+        self.statistic = GaussianStatistic(self.bandpowers.ravel() + offset, self.cov)
+        self._fingerprint = fingerprint(self.bandpowers, self.cov)
+
+    def fingerprint(self) -> str:
+        return self._fingerprint
+
+    def connect(self, model: Any) -> None:
+        # The potential's windows fill the upper rows, and the calibrated CMB's the lower.
+        count, windows = self.nbins_used, {}
+        for bins in filter(None, (self.bins, self.linear_correction)):
+            for (x, y), output, matrix in zip(bins.cols_in.T, bins.cols_out, bins.binning_matrix, strict=True):
+                name = "".join(self.field_names[k] for k in self.map_cls[x, y].theory_ij).lower()
+                window = windows.setdefault(name, np.zeros((2, count, self.pcl_lmax + 1)))
+                window[int(name != "pp"), :, self.pcl_lmin :] += matrix * (output >= 0)
+        self._parts = projector(
+            self.provider, {name: window.reshape(2 * count, -1) for name, window in windows.items()}
+        )
+
+    def _model(self) -> Array:
+        parts, gain = self._parts(), self.provider.params.get(self.calibration_param, 1.0) ** -2
+        return np.asarray(parts[: self.nbins_used] + gain * parts[self.nbins_used :])
+
+    def residuals(self) -> Array:
+        return self.statistic.residuals(self.statistic.linear(self._model()))
+
+    def mock(self, rng: np.random.Generator) -> None:
+        noise = self.statistic.covariance.colour(rng.standard_normal(self.nbins_used))
+        self.statistic = self.statistic.with_data(self._model() + noise)
+
+    def logp(self, **_: Any) -> float:
+        residuals = self.residuals()
+        return -0.5 * float(residuals.dot(residuals))

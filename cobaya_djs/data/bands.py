@@ -1,0 +1,119 @@
+"""CMB band powers with their windows and covariance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from cobaya_djs.data.covariance import Covariance
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array, fingerprint
+
+CMB_SPECTRA = ("tt", "te", "ee")
+MAX_MULTIPOLE = 10_000
+
+
+@dataclass(frozen=True)
+class BandPowers:
+    """Bands of D_l = l(l+1) C_l / 2 pi in muK^2, in the order TT, TE, EE."""
+
+    spectrum: Array  # each band's index in CMB_SPECTRA
+    ell: Array  # band centres
+    values: Array
+    covariance: Covariance
+    windows: Any  # sparse (bands, lmax + 1): a band is its row times its spectrum's D_l
+    errors: Array  # (2, bands): below and above, as the publisher quotes them
+    simulated: bool = False
+
+    @property
+    def lmax(self) -> int:
+        return int(self.windows.indices.max())
+
+    @property
+    def names(self) -> list[str]:
+        return [CMB_SPECTRA[index] for index in np.unique(self.spectrum)]
+
+    @property
+    def modes(self) -> Array:
+        """Each band's number of modes: the sum of 2l + 1, for a window of any shape."""
+        multiplicity = 2.0 * np.arange(self.windows.shape[1]) + 1
+        return np.asarray(self.windows.sum(axis=1) ** 2 / (self.windows**2 @ (1 / multiplicity)))
+
+    def binning(self, length: int) -> Any:
+        """The sparse matrix that bins TT, TE and EE laid end to end, each of this length."""
+        rows = self.windows.tocoo()
+        columns = rows.col + length * self.spectrum[rows.row]
+        return sparse.csr_array((rows.data, (rows.row, columns)), (len(self.ell), 3 * length))
+
+    def bin(self, spectra: Array) -> Array:
+        """The bands of D_l given as rows TT, TE, EE from l = 0."""
+        return np.asarray(self.binning(spectra.shape[1]) @ spectra[:3].ravel())
+
+    def select(self, spectra: Sequence[str], lmin: float, lmax: float) -> "BandPowers":
+        """The bands of these spectra whose centres lie in the range."""
+        for name in set(spectra).difference(self.names):
+            raise InputError(f"The data have no {name.upper()}. Take it out of `spectra`.")
+        wanted = np.isin(self.spectrum, [CMB_SPECTRA.index(name) for name in spectra])
+        keep = wanted & (self.ell >= lmin) & (self.ell <= lmax)
+        for index in set(self.spectrum[wanted]).difference(self.spectrum[keep]):
+            ell = self.ell[self.spectrum == index]
+            raise InputError(
+                f"No {CMB_SPECTRA[index].upper()} band lies in {lmin:g} <= l <= {lmax:g}: they span "
+                f"{ell.min():g} to {ell.max():g}. Change `lmin`, `lmax` or `spectra`."
+            )
+        return replace(
+            self,
+            spectrum=self.spectrum[keep],
+            ell=self.ell[keep],
+            values=self.values[keep],
+            covariance=self.covariance.select(keep),
+            windows=self.windows[np.flatnonzero(keep)],
+            errors=self.errors[:, keep],
+        )
+
+    def fingerprint(self) -> str:
+        # Single precision, so that the last bit of a machine's arithmetic does not count.
+        parts = (self.ell, self.values, self.covariance.sigma, self.windows.data)
+        total = np.float32(abs(self.covariance.matrix).sum())
+        return fingerprint(*(np.float32(part) for part in parts), str(total))
+
+
+def top_hats(first: Array, last: Array, weights: Array | None = None) -> Any:
+    """Windows from l = `first` to `last`: the mean of D_l, or `weights[l]` as they are."""
+    widths = last - first + 1
+    band = np.repeat(np.arange(len(first)), widths)
+    ell = np.arange(widths.sum()) - (np.cumsum(widths) - widths - first)[band]
+    entries = 1 / widths[band] if weights is None else weights[ell]
+    return sparse.csr_array((entries, (band, ell)), (len(first), MAX_MULTIPOLE + 1))
+
+
+def sky_correlation(bands: BandPowers, squared: Array) -> Any:
+    """The correlation matrix of TT, TE and EE where they share a band, on a Gaussian sky.
+
+    `squared` is r |r| for each band, with r = TE / sqrt(TT EE), noise included.
+    """
+    order = np.lexsort((bands.spectrum, bands.ell))
+    correlation = sparse.eye_array(len(order))
+    for gap in (1, 2):
+        first, second = order[:-gap], order[gap:]
+        shared = bands.ell[first] == bands.ell[second]
+        first, second = first[shared], second[shared]
+        r2 = squared[first]
+        with_te = np.sign(r2) * np.sqrt(2 * abs(r2) / (1 + abs(r2)))
+        entries = np.where(bands.spectrum[second] - bands.spectrum[first] == 2, abs(r2), with_te)
+        upper = sparse.coo_array((entries, (first, second)), correlation.shape)
+        correlation = correlation + upper + upper.T
+    return correlation
+
+
+def correlate(bands: BandPowers, spectra: Array, total_tt: Array, total_ee: Array) -> BandPowers:
+    """Give independent bands the correlation that comes of seeing one sky.
+
+    The totals are signal plus noise for each band, and `spectra` is a fiducial model.
+    """
+    te = bands.windows[:, : spectra.shape[1]] @ spectra[1]
+    squared = np.clip(te * abs(te) / (total_tt * total_ee), -0.8, 0.8)
+    sigma = sparse.diags_array(bands.covariance.sigma)
+    return replace(bands, covariance=Covariance(sigma @ sky_correlation(bands, squared) @ sigma))

@@ -1,0 +1,7 @@
+# For `cobaya_djs.FastMCMC:` and Cobaya's own `mcmc:` alike.
+Rminus1_stop: 0.01
+learn_every: 100d
+output_every: 5s
+# With the emulator no parameter is slow. With CAMB, remove these two lines.
+measure_speeds: false
+oversample_power: 0

@@ -1,0 +1,12 @@
+# LCDM from Planck TT, TE, EE and lowE, under D_JS with the paper's modal fraction.
+theory:
+  cobaya_djs.Emulator: !defaults fragments/camb  # or `camb:`
+likelihood:
+  cobaya_djs.JensenShannon:
+    weighting: power
+  cobaya_djs.LowE:
+params: !defaults
+  [fragments/lcdm, fragments/theta, fragments/calibration]
+sampler:
+  cobaya_djs.FastMCMC: !defaults [fragments/mcmc, covmats/lcdm_djs]  # or `mcmc:`
+output: chains/lcdm_djs

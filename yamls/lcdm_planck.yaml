@@ -1,0 +1,11 @@
+# LCDM from Planck TT, TE, EE and lowE, under Cobaya's own likelihoods.
+theory:
+  cobaya_djs.Emulator: !defaults fragments/camb  # or `camb:`
+likelihood:
+  planck_2018_highl_plik.TTTEEE_lite_native:
+  planck_2018_lowl.EE:
+params: !defaults
+  [fragments/lcdm, fragments/theta, fragments/calibration]
+sampler:
+  cobaya_djs.FastMCMC: !defaults [fragments/mcmc, covmats/lcdm_planck]  # or `mcmc:`
+output: chains/lcdm_planck

@@ -1,0 +1,13 @@
+# w0waCDM from Planck TT, TE, EE and lowE, under D_JS weighted by modes.
+theory:
+  cobaya_djs.Emulator: !defaults fragments/camb  # or `camb:`
+likelihood:
+  cobaya_djs.JensenShannon:
+    weighting: modes
+  cobaya_djs.LowE:
+params: !defaults
+  [fragments/lcdm, fragments/theta, fragments/w0wa, fragments/calibration]
+prior: !defaults fragments/matter_era
+sampler:
+  cobaya_djs.FastMCMC: !defaults [fragments/mcmc, covmats/w0wa_modes]  # or `mcmc:`
+output: chains/w0wa_modes
