@@ -17,7 +17,7 @@ MAX_ROWS = 1_000_000
 
 _SAMPLE = 21  # the last lines show the layout: titles and headers are at the other end
 _COMMENT = re.compile(r"""\s*["']?(#(?!N/A|VALUE|DIV/|REF!|NUM!|NAME\?|##)|%|//)""")
-_CONTENT = re.compile(r"""[^\s,;|"'=_#-]""")
+_CONTENT = re.compile(r"""[^\s,;|"'`=_#-]""")
 _UNIT = re.compile(r"\s*(\[[^\]]*\]|\([^)]*\))")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|nan|[-+]?inf", re.IGNORECASE)
 _POINT, _COMMA = re.compile(r"(?<![\w:])\d+\.\d"), re.compile(r"\d,\d")
@@ -185,7 +185,7 @@ class Table:
         missing = columns[found.index(None)]
         raise InputError(
             f"{self.path} has no column {missing[0]}. "
-            f"Name one {' or '.join(missing)} in the header."
+            f"In the header, name it one of: {', '.join(missing)}."
         )
 
     def text(self, column: int) -> list[str]:

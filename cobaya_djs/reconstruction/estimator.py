@@ -1,6 +1,7 @@
 """The regularised estimator of Saini 2003, iterated, with Omega_m, H0 and r_drag marginalised."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import linalg, optimize
@@ -21,7 +22,8 @@ class Estimator:
     """w(z) that is linear in ln(1 + z) between nodes `z`, and constant beyond the last.
 
     A `point` holds 1 + w at the nodes, then Omega_m, ln H0 and ln r_drag, each in units of its
-    Gaussian prior. A `penalty` is a matrix R that adds |R (1 + w)|^2 to chi^2.
+    Gaussian prior; `nuisance`, `expand`, `predict` and `chi2` also take rows of points.
+    A `penalty` is a matrix R that adds |R (1 + w)|^2 to chi^2.
     """
 
     def __init__(self, probes: Probes, z: Array, omegam: Sequence[float] = WEAK_OMEGAM) -> None:
@@ -36,21 +38,26 @@ class Estimator:
         self._means = np.array([mean, np.log(H0), np.log(RDRAG)])
         self._widths = np.array([sigma, scale, scale])
 
-    def nuisance(self, point: Array) -> tuple[float, float, float]:
+    def nuisance(self, point: Array) -> tuple[Any, Any, Any]:
         """Omega_m, H0 and r_drag."""
-        omegam, log_h0, log_rdrag = self._means + self._widths * point[-3:]
+        omegam, log_h0, log_rdrag = (self._means + self._widths * point[..., -3:]).T
         return omegam, np.exp(log_h0), np.exp(log_rdrag)
 
     def expand(self, point: Array) -> tuple[Array, Array]:
         """The stretch and Omega_de on the grid."""
-        omegam, h0, _ = self.nuisance(point)
-        return self._background.expand(h0, omegam * (h0 / 100) ** 2 - OMEGA_NU, point[-4::-1])
+        omegam, h0, _ = (value[..., None] for value in self.nuisance(point))
+        omega_cb = omegam * (h0 / 100) ** 2 - OMEGA_NU
+        return self._background.expand(h0, omega_cb, point[..., -4::-1].copy())
 
     def predict(self, point: Array) -> Array:
         return self.probes.predict(self._lengths(self.expand(point)[0], self.nuisance(point)[2]))
 
-    def chi2(self, point: Array) -> float:
-        return float(self.probes.floor + np.sum((self.probes.data - self.predict(point)) ** 2))
+    def chi2(self, point: Array) -> Array:
+        """That of the data alone; infinite where Omega_m is out of its range."""
+        with np.errstate(all="ignore"):
+            chi2 = self.probes.floor + np.sum((self.probes.data - self.predict(point).T) ** 2, -1)
+        inside = abs(self.nuisance(point)[0] - 0.5) <= 0.5 - _OMEGAM_RANGE[0] + 1e-12
+        return np.where(inside & np.isfinite(chi2), chi2, np.inf)
 
     def kernel(self, point: Array) -> Array:
         """d(prediction) / d(point). Its columns for w are the paper's matrix K."""
@@ -105,10 +112,6 @@ class Estimator:
         if not result.success:
             raise InputError("The fit of w(z) did not settle. Give --omegam, or larger --weights.")
         return np.asarray(span @ result.x)
-
-    def require_interior(self, point: Array) -> None:
-        if np.isclose(self.nuisance(point)[0], _OMEGAM_RANGE, rtol=1e-3).any():
-            raise InputError("These data drive Omega_m to 0 or 1. Give a prior with --omegam.")
 
 
 def prior_root(penalty: Array) -> Array:

@@ -14,7 +14,7 @@ from cobaya_djs.storage import Array
 Z_FADE = 5.0  # a run's dw is zero from here on
 Z_STAR = 1090.0
 MAX_MODES = 20
-GRID = Grid([0, 0.5, 1.3, 2.7, Z_FADE, 10, Z_STAR], [9, 9, 9, 9, 4, 6])
+GRID = Grid([0, 0.5, 1.3, 2.7, Z_FADE, 10, Z_STAR], [13, 13, 13, 10, 4, 6])
 _SPAN = np.log1p(Z_FADE)
 _WAVENUMBERS = (np.arange(MAX_MODES + 4) + 0.5) * np.pi / _SPAN
 

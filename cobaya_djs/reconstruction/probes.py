@@ -119,8 +119,9 @@ class Lengths:
         self._rows = np.vstack([rows[0], rows[1] / C_KM_S, np.ones(len(grid.z))])
         self._powers = np.repeat([1.0, -1.0, 0.0], [len(z), len(probes.z_hubble), 1])
 
-    def __call__(self, stretch: Array, rdrag: float) -> Array:
-        lengths: Array = self._rows.dot(stretch) ** self._powers
+    def __call__(self, stretch: Array, rdrag: float | Array) -> Array:
+        """The lengths, with one column for each row of `stretch` if it has several."""
+        lengths: Array = (stretch.dot(self._rows.T) ** self._powers).T
         lengths[-1] = rdrag
         return lengths
 

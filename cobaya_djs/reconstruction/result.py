@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from cobaya_djs.data.supernovae import SIMULATED
 from cobaya_djs.errors import InputError
 from cobaya_djs.reconstruction import evidence
 from cobaya_djs.reconstruction.estimator import WEAK_OMEGAM, Estimator, prior_root
+from cobaya_djs.reconstruction.posterior import moments
 from cobaya_djs.reconstruction.prior import penalty
 from cobaya_djs.reconstruction.probes import Probes
 from cobaya_djs.storage import Array, PathLike, load_arrays, save_arrays
 
+FEW_SAMPLES = 300
 MAX_NODES = 200
 MAX_MOCKS = 1_000_000
 
@@ -63,6 +66,11 @@ class Reconstruction:
                 f"Test of w = -1 on {facts['mocks']} mocks: p {'<' if floor else '='} "
                 f"{facts['p_value']:.3g} ({'over ' * floor}{sigmas:.1f} sigma)",
             ]
+            if facts["effective_samples"] < FEW_SAMPLES:
+                lines.append(
+                    f"WARNING: the band rests on {facts['effective_samples']:.0f} independent "
+                    "samples and may be too narrow. Give a tighter --omegam, or add BAO."
+                )
         return "\n".join(lines)
 
 
@@ -81,50 +89,54 @@ def make_estimator(probes: Probes, nodes: int = 40, omegam: Any = None) -> Estim
     return Estimator(probes, z, WEAK_OMEGAM if omegam is None else omegam)
 
 
+def _model(fit: Estimator, peak: Array, mean: Array, covariance: Array) -> dict[str, float]:
+    return {
+        "chi2": float(fit.chi2(peak)),
+        "omegam": float(fit.nuisance(mean)[0]),
+        "omegam_sigma": float(fit.omegam_prior[1] * covariance[-3, -3] ** 0.5),
+    }
+
+
 def estimate(
-    estimator: Estimator, weights: Any = "evidence", mocks: int = 1000, seed: int = 0
+    estimator: Estimator,
+    weights: Any = "evidence",
+    mocks: int = 1000,
+    seed: int = 0,
+    samples: int = 1500,
 ) -> Reconstruction:
-    """Fit w(z), and take its errors from the curvature of the posterior at the peak."""
-    if not 20 <= mocks <= MAX_MOCKS:
-        raise InputError(f"--mocks must be from 20 to {MAX_MOCKS:,}.")
-    null = estimator.fit_constant(free=False)
-    point, weights = evidence.fit(estimator, weights)
-    estimator.require_interior(point)
-    kernel, root = estimator.kernel(point), prior_root(penalty(estimator.z, weights))
+    """Fit w(z), sample its posterior, and test it against w = -1."""
+    if not 20 <= mocks <= MAX_MOCKS or seed < 0:
+        raise InputError(f"--mocks must be from 20 to {MAX_MOCKS:,}, and --seed 0 or more.")
+    rng, null = np.random.default_rng(seed), estimator.fit_constant(free=False)
+    peak, weights = evidence.fit(estimator, weights)
+    kernel, root = estimator.kernel(peak), prior_root(penalty(estimator.z, weights))
+    mean, covariance, effective = moments(estimator, peak, root, samples, rng)
     fisher = kernel.T @ kernel
-    covariance = np.linalg.inv(fisher + root.T @ root)
-    resolution = (covariance @ fisher)[:-3, :-3]
+    resolution = np.linalg.solve(fisher + root.T @ root, fisher)[:-3, :-3]
     # Eq. 9, with the other parameters marginalised.
     cross = fisher[:-3, -3:]
     fisher = fisher[:-3, :-3] - cross @ np.linalg.solve(fisher[-3:, -3:] + np.eye(3), cross.T)
     values, vectors = np.linalg.eigh(fisher)
-    seen = estimator.kernel(null)[:, -3:]
-    omegam_prior = estimator.omegam_prior
-
-    def model(at: Array, covariance: Array) -> dict[str, float]:
-        sigma = float(omegam_prior[1] * covariance[-3, -3] ** 0.5)
-        omegam = float(estimator.nuisance(at)[0])
-        return {"chi2": estimator.chi2(at), "omegam": omegam, "omegam_sigma": sigma}
-
     arrays = {
         "resolution": resolution,
         "fisher": fisher,
         "components": vectors.T[::-1],
         "information": values[::-1].clip(0),
-        "free_point": point,
+        "free_point": peak,
         "lcdm_point": null,
     }
-    names = [data.name for data in estimator.probes.sets]
+    names, seen = [data.name for data in estimator.probes.sets], estimator.kernel(null)[:, -3:]
     facts = {
         "source": " + ".join(names),
-        "simulated": "simulated" in names,
+        "simulated": SIMULATED in names,
         "count": estimator.probes.count,
         "weights": list(weights),
         "degrees_of_freedom": float(resolution.trace()),
-        "omegam_prior": list(omegam_prior),
-        "free": model(point, covariance),
-        "lcdm": model(null, np.linalg.inv(seen.T @ seen + np.eye(3))),
+        "effective_samples": effective,
+        "omegam_prior": list(estimator.omegam_prior),
+        "free": _model(estimator, peak, mean, covariance),
+        "lcdm": _model(estimator, null, null, np.linalg.inv(seen.T @ seen + np.eye(3))),
         "mocks": mocks,
-        "p_value": evidence.lambda_p_value(estimator, null, mocks, np.random.default_rng(seed)),
+        "p_value": evidence.lambda_p_value(estimator, null, mocks, rng),
     }
-    return Reconstruction(estimator.z, point[:-3] - 1, covariance[:-3, :-3], arrays, facts)
+    return Reconstruction(estimator.z, mean[:-3] - 1, covariance[:-3, :-3], arrays, facts)
