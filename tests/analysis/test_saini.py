@@ -1,0 +1,18 @@
+import pytest
+
+from cobaya_djs import InputError
+from cobaya_djs.analysis.saini import saini_figures
+
+
+def test_the_papers_figures_and_numbers(tmp_path):
+    numbers = saini_figures(tmp_path)
+    for model in "logarithm", "sine":
+        errors = [numbers[f"error, {model}, {how}"] for how in ("plain", "regularised", "iterated")]
+        assert errors[0] > errors[1] > 0.002 > errors[2]
+    spots = [value for name, value in numbers.items() if name.startswith("sweet spot")]
+    assert spots[0] == pytest.approx(0.1, abs=0.035)
+    assert spots[0] < spots[1] < spots[2]
+    assert 0.2 < spots[2] < 0.3
+    assert len(list(tmp_path.glob("saini_fig[1-5].p*"))) == 10
+    with pytest.raises(InputError, match="--force"):
+        saini_figures(tmp_path)

@@ -1,0 +1,226 @@
+"""LinearResponse, Expansion and FreeFormW in runs with CAMB's background."""
+
+import camb
+import numpy as np
+import pytest
+from cobaya.likelihood import Likelihood
+from cobaya.likelihoods.base_classes import BAO, SN
+from cobaya.log import LoggedError
+from cobaya.model import get_model
+from cobaya.yaml import yaml_load
+from scipy import stats
+
+import cobaya_djs
+from cobaya_djs.data.supernovae import PUBLISHED
+from cobaya_djs.reconstruction.prior import Z_STAR
+
+OURS, EXPANSION, FREE = (f"cobaya_djs.{n}" for n in ("LinearResponse", "Expansion", "FreeFormW"))
+BOX = {"omch2": [0.09, 0.15], "H0": [60, 75], "w": [-1.5, -0.5], "wa": [-1.5, 0.4]}
+POINT = [0.12, 66, -0.7, -1.0]
+PPF = {"dark_energy_model": "ppf"}
+A = np.geomspace(1e-5, 1, 1500)
+TABULATED = {
+    "requires": ["wde_w_array"],
+    "extra_args": {**PPF, "use_tabulated_w": True, "wde_a_array": A.tolist()},
+}
+OFFLINE = {"supernovae": "simulated", "bao": "bao_9", "hubble": "hubble_38"}
+
+
+class Sky(Likelihood):
+    """Stands for any CMB likelihood."""
+
+    type = "CMB"
+
+    def get_requirements(self):
+        return ["H0"]
+
+    def logp(self, **_):
+        return 0.0
+
+
+def build(likelihood, packages=None, theory=None, **params):
+    priors = {name: {"prior": span} for name, span in BOX.items()}
+    info = {"theory": theory or {"camb": {"extra_args": PPF}}, "likelihood": likelihood}
+    info["params"] = {"ombh2": 0.0224, **priors, **params}
+    return get_model(info, packages_path=packages and str(packages))
+
+
+def chi2(model, point=POINT):
+    return -2 * model.loglike(point, return_derived=False)
+
+
+def assert_same_chi2(ours, theirs, packages):
+    models = build(ours, packages), build(theirs, packages)
+    for point in models[0].prior.sample(4, random_state=np.random.default_rng(0)):
+        assert chi2(models[0], point) == pytest.approx(chi2(models[1], point), abs=0.01)
+
+
+def test_union3_and_desi_equal_cobayas(packages):
+    ours = {OURS: {"supernovae": "union3", "bao": "desi_dr2", "free_form": False}}
+    assert_same_chi2(ours, {"sn.union3": None, "bao.desi_dr2": None}, packages)
+
+
+def test_scaled_bao_files_equal_cobayas(packages):
+    folder = packages / "data" / "bao_data"
+    options = {
+        "bao": str(folder / "sdss_DR12Consensus_bao.dat"),
+        "bao_covariance": str(folder / "BAO_consensus_covtot_dM_Hz.txt"),
+        "bao_rs_fid": 147.78,
+    }
+    assert_same_chi2({EXPANSION: options}, {"bao.sdss_dr12_consensus_bao": None}, packages)
+
+
+@pytest.mark.parametrize("name", ["pantheonplus", "desy5", "desdovekie"])
+def test_large_samples_equal_cobayas_on_generated_covariances(packages, tmp_path, name):
+    source, target = packages / "data" / "sn_data", tmp_path / "data" / "sn_data"
+    table, matrix = (target / file for file in PUBLISHED[name])
+    table.parent.mkdir(parents=True)
+    for path in target / "version.dat", table.with_name("config.dataset"):
+        path.write_bytes((source / path.relative_to(target)).read_bytes())
+    header, *rows = (source / PUBLISHED[name][0]).read_text().splitlines(keepends=True)
+    table.write_text("".join([header, *rows[::8]]))
+    size = len(rows[::8])
+    shared = np.random.default_rng(0).normal(0, 0.01, (size, 5))
+    covariance = shared @ shared.T + 0.2**2 * np.eye(size) * (name != "desy5")
+    if name == "desdovekie":
+        covariance += np.diag(np.loadtxt(table, delimiter=",", skiprows=1, usecols=5) ** 2)
+        np.savez(matrix, nsn=[size], cov=np.linalg.inv(covariance)[np.triu_indices(size)])
+    else:
+        np.savetxt(matrix, np.append(size, covariance))
+    ours = {OURS: {"supernovae": name, "free_form": False}}
+    assert_same_chi2(ours, {f"sn.{name}": None}, tmp_path)
+
+
+def test_djs_is_close_to_chi2_without_being_it():
+    data = {"bao": "bao_9", "hubble": "hubble_38"}
+    plain, djs = (chi2(build({EXPANSION: {**data, "statistic": s}})) for s in ("chi2", "djs"))
+    assert plain == pytest.approx(chi2(build({OURS: {**data, "free_form": False}})))
+    assert 1e-4 < abs(djs - plain) < 0.2
+
+
+def test_the_closed_form_is_the_integral_over_what_freeformw_samples():
+    closed = build({OURS: {**OFFLINE, "modes": 4}})
+    theory = {FREE: {"modes": 4}, "camb": TABULATED}
+    sampled = build({OURS: {**OFFLINE, "free_form": False}}, theory=theory)
+
+    def residuals(amplitudes):
+        chi2(sampled, [*POINT, *amplitudes])
+        return sampled.likelihood[OURS].residuals()
+
+    misfit = residuals(np.zeros(4))
+    kernel = np.transpose([residuals(-step) - residuals(step) for step in 0.05 * np.eye(4)]) / 0.1
+    covariance = np.eye(len(misfit)) + kernel @ kernel.T
+    exact = stats.multivariate_normal.logpdf(misfit, cov=covariance)
+    assert chi2(closed) == pytest.approx(-2 * exact - len(misfit) * np.log(2 * np.pi), abs=0.01)
+    squares = np.sum(closed.likelihood[OURS].residuals() ** 2)
+    assert chi2(closed) - squares == pytest.approx(np.linalg.slogdet(covariance)[1], abs=1e-3)
+
+    residuals(kernel.T @ np.linalg.solve(covariance, misfit))
+    table = np.array(sampled.theory[FREE].get_param("wde_w_array")) + 0.7 + (1 - A)
+    mean, _ = closed.likelihood[OURS].departure(1 / A - 1)
+    assert abs(table).max() > 0.05
+    np.testing.assert_allclose(mean, table, atol=1e-3)
+
+
+def test_beside_the_cmb_dw_keeps_the_distance_to_last_scattering():
+    def distance(dw):
+        parameters = camb.set_params(H0=66, ombh2=0.0224, omch2=0.12, **PPF)
+        parameters.DarkEnergy.set_w_a_table(A, -0.7 - (1 - A) + dw)
+        return camb.get_background(parameters, no_thermo=True).comoving_radial_distance(Z_STAR)
+
+    shifts = []
+    for others in {}, {"sky": Sky}:
+        model = build({OURS: OFFLINE, **others}, w=-0.7, wa=-1.0)
+        chi2(model, POINT[:2])
+        dw = model.likelihood[OURS].departure(1 / A - 1)[0]
+        dw *= 0.05 / abs(dw).max()
+        shifts.append(abs(distance(dw) - distance(-dw)))
+    assert shifts[1] < 0.01 < 1 < shifts[0]  # Mpc
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "expected"),
+    [
+        (OURS, OFFLINE, 96),
+        (OURS, {"hubble": "hubble_38", "free_form": False}, 38),
+        (EXPANSION, {"bao": "bao_9", "statistic": "djs"}, 9),
+    ],
+)
+def test_mocks_scatter_as_the_likelihood_says(name, options, expected):
+    model, rng, values = build({name: options}), np.random.default_rng(0), []
+    like, real = model.likelihood[name], chi2(model)
+    for _ in range(1000):
+        like.mock(rng)
+        values.append(np.sum(like.residuals() ** 2))
+    assert np.mean(values) == pytest.approx(expected, abs=3 * (2 * expected / 1000) ** 0.5)
+    assert chi2(model) != real
+
+
+def test_a_blind_likelihood_stops_the_run_with_the_right_yaml(packages):
+    for ours, other in [
+        ({"supernovae": "union3"}, {"bao.desi_dr2": None}),
+        ({"bao": "desi_dr2"}, {"sn.union3": None}),
+        ({"supernovae": "union3"}, {EXPANSION: {"bao": "desi_dr2"}}),
+    ]:
+        with pytest.raises(LoggedError, match="would not see dw") as error:
+            build({OURS: ours, **other}, packages)
+        mend = yaml_load(str(error.value).partition("one likelihood:\n")[2])
+        assert mend == {OURS: {"supernovae": "union3", "bao": "desi_dr2"}}
+
+
+def test_data_count_once(packages):
+    ours = {OURS: {"supernovae": "union3", "bao": "desi_dr2", "free_form": False}}
+    for other in {"sn.union3": None}, {"bao.desi_dr2": None}, {EXPANSION: {"bao": "desi_dr2"}}:
+        with pytest.raises(LoggedError, match="count twice"):
+            build(ours | other, packages)
+    assert chi2(build(ours | {EXPANSION: {"hubble": "hubble_38"}}, packages)) < 100
+
+
+COARSE = {**TABULATED, "extra_args": {**TABULATED["extra_args"], "wde_a_array": A[1::107].tolist()}}
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "settings", "message"),
+    [
+        ({OURS: None}, {}, "no data"),
+        ({EXPANSION: None}, {}, "no data"),
+        ({EXPANSION: {"bao": "bao_9", "statistic": "kl"}}, {}, "chi2 or djs"),
+        ({OURS: {**OFFLINE, "free_form": "no"}}, {}, "true or false"),
+        ({OURS: OFFLINE}, {"omk": 0.01}, "flat"),
+        ({OURS: OFFLINE}, {"theory": {FREE: None, "camb": TABULATED}}, "free_form: false"),
+        (
+            {EXPANSION: {"bao": "bao_9"}},
+            {"theory": {FREE: None, "camb": {"extra_args": PPF}}},
+            "wde_a_array: ",
+        ),
+        ({EXPANSION: {"bao": "bao_9"}}, {"theory": {FREE: None, "camb": COARSE}}, "too few nodes"),
+        ({EXPANSION: {"bao": "bao_9"}}, {"theory": {FREE: {"modes": 99}}}, "1 to 20"),
+    ],
+)
+def test_bad_runs_stop_at_start_up(likelihood, settings, message):
+    with pytest.raises(LoggedError, match=message):
+        build(likelihood, **settings)
+
+
+def test_freeformw_without_dw_is_cambs_w0wa_with_its_limit():
+    likelihood = {EXPANSION: {"bao": "bao_9"}}
+    model = build(likelihood, theory={FREE: {"modes": 1}, "camb": TABULATED}, wa={"prior": [-2, 2]})
+    assert chi2(model, [*POINT, 0]) == pytest.approx(chi2(build(likelihood)), abs=1e-3)
+    assert chi2(model, [0.12, 66, -0.7, 0.8, 0]) == np.inf
+
+
+def test_installation_is_that_of_cobayas_data(packages, tmp_path, monkeypatch):
+    called = []
+    for installer in SN, BAO:
+        monkeypatch.setattr(installer, "install", classmethod(lambda c, **_: not called.append(c)))
+    assert cobaya_djs.LinearResponse.is_installed(path=str(packages))
+    assert not cobaya_djs.LinearResponse.is_installed(path=str(tmp_path))
+    assert cobaya_djs.LinearResponse.install(path=str(tmp_path))
+    assert called == [SN, BAO]
+
+
+@pytest.mark.parametrize("name", ["LinearResponse", "Expansion", "FreeFormW"])
+def test_options_and_references_are_documented(name):
+    component = getattr(cobaya_djs, name)
+    assert "speed:" in component.get_defaults(return_yaml=True)
+    assert "eprint" in component.get_bibtex()

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from scipy.integrate import quad
+
+from cobaya_djs import InputError
+from cobaya_djs.data.supernovae import load_supernovae, simulate_supernovae
+
+GOOD = "z mu sigma\n0.05 36.7 0.1\n0.3 41.0 0.1\n0.6 42.8 0.2\n1.0 44.1 0.2\n"
+
+
+def test_simulated_distances_follow_the_papers_equations():
+    sample = simulate_supernovae(lambda z: -1 + 0.2 * np.log1p(z), 0.3)
+
+    def inverse_rate(z):  # Eqs. 1 and 16, which have no radiation
+        return (0.3 * (1 + z) ** 3 + 0.7 * np.exp(0.3 * np.log1p(z) ** 2)) ** -0.5
+
+    distances = [(1 + z) * 299792.458 / 67.32 * quad(inverse_rate, 0, z)[0] for z in sample.z]
+    np.testing.assert_allclose(sample.values, 5 * np.log10(distances), atol=4e-4)
+
+
+def test_published_files_read_as_numpy_reads_them(samples):
+    union = samples / "SCPUnion2.1_mu_vs_z.txt"
+    data = load_supernovae(union)
+    expected = np.loadtxt(union, usecols=(1, 2, 3)).T
+    np.testing.assert_allclose([data.z, data.values, data.covariance.sigma], expected)
+
+    table, matrix = samples / "lcparam_DS17f.txt", samples / "sys_DS17f.txt"
+    data = load_supernovae(table, systematics=matrix)
+    z, mb, dmb = np.loadtxt(table, usecols=(1, 4, 5)).T
+    np.testing.assert_array_equal([data.z, data.values], [z, mb])
+    total = np.loadtxt(matrix)[1:].reshape(40, 40) + np.diag(dmb**2)
+    np.testing.assert_allclose(data.covariance.matrix, total, atol=1e-12)
+    with pytest.raises(InputError, match="supernovae_systematics"):
+        load_supernovae(table, matrix)
+
+    table = samples / "DES-Dovekie_HD.csv"
+    data = load_supernovae(table, samples / "DES-Dovekie_STATONLY.npz")
+    *columns, sigma = np.loadtxt(table, skiprows=9, usecols=(3, 4, 5, 6)).T
+    np.testing.assert_array_equal([data.z, data.z_helio, data.values], columns)
+    np.testing.assert_allclose(data.covariance.sigma, sigma, rtol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (GOOD.replace("0.3", "-0.3"), "line 3: the redshift"),
+        (GOOD.replace("0.2\n", "0\n"), "line 4: the error"),
+        (GOOD.replace("41.0", "-999"), "line 3: this is far off"),
+        ("0.05 220 9\n0.3 1550 60\n0.6 3500 150\n1.0 6600 300\n", "not distance"),
+        ("z mu sigma\n0.1 38 0.1\n", "one redshift"),
+        ("z mb dmb x1\n0.1 19 0.1 0.4\n0.2 20.6 0.1 -1\n", "Standardise"),
+        ("z zhel mu sigma\n0.1 0.1 38 0.1\n0.2 0.7 40 0.1\n", "line 3: zhel"),
+    ],
+)
+def test_bad_tables(tmp_path, text, message):
+    (tmp_path / "sn.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_supernovae(tmp_path / "sn.txt")
+
+
+def test_bad_options(tmp_path):
+    table, inverse = tmp_path / "sn.txt", tmp_path / "inverse.txt"
+    table.write_text(GOOD)
+    np.savetxt(inverse, np.diag([100, 100, 25, 25]))
+    for arguments, message in [
+        (["union4"], "one of: union3"),
+        (["union3", None, None, tmp_path], "cobaya-install sn.union3"),
+        (["union3", inverse], "table of your own"),
+        ([None, inverse], "has no table"),
+        ([table, inverse, inverse], "not both"),
+        ([table, inverse], "not its inverse"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            load_supernovae(*arguments)
+
+
+def test_a_column_of_zeros_means_no_heliocentric_redshifts(tmp_path):
+    (tmp_path / "sn.txt").write_text("zcmb zhel mb dmb\n0.1 0 19 0.1\n0.2 0 20.6 0.1\n")
+    assert load_supernovae(tmp_path / "sn.txt").z_helio.tolist() == [0.1, 0.2]
