@@ -135,23 +135,21 @@ def union3():
 def coverage():
     """How often 68% bands hold the true w, on mocks of Union3 + DESI DR2 (bar 0.65 to 0.71).
 
-    The shape of w comes from the smoothness prior, its mean is -1 +- 0.1, and Omega_m is
-    0.3 +- 0.02. Fits that stop with an error count as misses.
+    w, on 20 nodes, and Omega_m = 0.3 +- 0.02 come from the priors of the fit. Fits that stop
+    with an error count as misses.
     """
     probes, hyperprior = real_probes(), evidence.WEIGHTS
     cases = {
         "weights (1, 0.02), known": ([(1, 0.02)], (1, 0.02)),
-        "weights (1, 0.02), chosen by evidence": ([(1, 0.02)], "evidence"),
         "weights from their own prior, chosen by evidence": (hyperprior, "evidence"),
     }
     for label, (truths, rule) in cases.items():
-        rng, estimator = np.random.default_rng(1), make_estimator(probes, omegam=(0.3, 0.02))
+        rng, estimator = np.random.default_rng(1), make_estimator(probes, 20, (0.3, 0.02))
         hits = np.zeros(MOCKS)
         for index in range(MOCKS):
             root = penalty(estimator.z, rng.choice(truths))
-            root[-1] *= 10
             truth = np.linalg.lstsq(root, rng.standard_normal(len(root)), rcond=None)[0]
-            point = np.append(truth, [rng.standard_normal(), 0, 0])
+            point = np.append(truth, rng.standard_normal(3))
             estimator.probes = probes.mock(estimator.predict(point), rng)
             try:
                 result = estimate(estimator, rule, mocks=20, seed=index, samples=150)

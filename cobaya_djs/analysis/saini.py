@@ -84,8 +84,8 @@ def saini_figures(output: Path, force: bool = False) -> dict[str, float]:
     with style.styled():
         for model, limits, stem in zip(MODELS, [(-1.05, -0.7), (-1.3, -0.5)], stems, strict=False):
             figure, axes = style.new_figure()
-            for (name, w), dash in zip(noise_free(model).items(), (":", "-", "--"), strict=True):
-                axes.plot(NODES, w, dash, label=name.capitalize())
+            for (name, w), dash in zip(noise_free(model).items(), (".-", "-", "--"), strict=True):
+                axes.plot(NODES, w, dash, markersize=2, linewidth=0.8, label=name.capitalize())
                 error = abs(w - MODELS[model](NODES))[NODES < 1.4].max()
                 numbers[f"error, {model}, {name}"] = float(error)
             _save(figure, axes, model, limits, stem)

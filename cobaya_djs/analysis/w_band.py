@@ -58,6 +58,7 @@ def _conditionals(
             if not isinstance(block, dict) or {"prior", "value"} & set(block)
         },
         "packages_path": packages or chain.info.get("packages_path"),
+        "debug": logging.WARNING,
     }
     means, covariance = [], np.zeros((len(z), len(z)))
     try:

@@ -49,7 +49,7 @@ def installed(packages: PathLike | None, name: str, likelihood: str) -> Path:
     if not path.is_file():
         raise InputError(
             f"The data are not installed: there is no {path}. "
-            f"Run `cobaya-install {likelihood} -p {packages or 'PACKAGES_PATH'}`."
+            f"Run `cobaya-install {likelihood} -p {packages or 'PACKAGES_PATH'} --force`."
         )
     return path
 

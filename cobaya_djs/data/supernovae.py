@@ -26,7 +26,7 @@ _ERROR = (
     *("muerr_final", "mu_err", "mu_error", "dmu", "sigma_mu", "e_mu", "err_mu"),
     *("dmb", "mb_err", "mag_err", "dmag", *distances.ERROR_NAMES),
 )
-_PLOTTING_ERROR = "m_b_corr_err_DIAG"  # of Pantheon+: not the diagonal of its covariance
+_HINT = " A matrix of systematics alone goes in `supernovae_systematics`."
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,12 @@ def _read(path: Path, total: PathLike | None, systematics: PathLike | None) -> S
     if total and systematics:
         raise InputError("Give the supernovae's total covariance or their systematics, not both.")
     table = Table(path)
-    wanted = [_Z, _MAGNITUDE] if total else [_Z, _MAGNITUDE, (*_ERROR, _PLOTTING_ERROR)]
-    columns = table.locate(*wanted)
+    if not total and table.find(["m_b_corr_err_DIAG"]) is not None:
+        raise InputError(
+            f"{path} is from Pantheon+, whose errors are for plots only. "
+            "Use the name `pantheonplus`, or give `supernovae_covariance`."
+        )
+    columns = table.locate(_Z, _MAGNITUDE, *([] if total else [_ERROR]))
     z, values = distances.read_redshifts(table, columns[0]), table.numbers(columns[1])
     if len(np.unique(z)) < 2:
         raise InputError(f"{path} has one redshift only. Give supernovae at two or more.")
@@ -110,7 +114,7 @@ def _read(path: Path, total: PathLike | None, systematics: PathLike | None) -> S
             (sigma >= 0) if systematics else (sigma > 0),
             "the error must be positive. Mend the row, or give a covariance.",
         )
-        matrix = np.diag(sigma**2) + read_matrix(systematics, len(z)) if systematics else sigma**2
+        matrix = read_matrix(systematics, len(z)) + np.diag(sigma**2) if systematics else sigma**2
         covariance = Covariance(matrix, f"The covariance {systematics}")
     digest = distances.file_fingerprint(path, total, systematics)
     data = Supernovae(path.name, z, z_helio, values, covariance, digest)
@@ -122,6 +126,3 @@ def _read(path: Path, total: PathLike | None, systematics: PathLike | None) -> S
         "under a header `z mu sigma`, and remove placeholders.",
     )
     return data
-
-
-_HINT = " A matrix of systematics alone goes in `supernovae_systematics`."

@@ -64,8 +64,10 @@ class Reconstruction:
                 ),
                 "Prior on Omega_m: {:g} +- {:g}".format(*facts["omegam_prior"]),
                 f"Test of w = -1 on {facts['mocks']} mocks: p {'<' if floor else '='} "
-                f"{facts['p_value']:.3g} ({'over ' * floor}{sigmas:.1f} sigma)",
+                f"{facts['p_value']:.2g} ({'over ' * floor}{sigmas:.1f} sigma)",
             ]
+            if stats.chi2.sf(facts["free"]["chi2"], facts["count"]) < 1e-4:
+                lines.append("WARNING: no smooth w(z) fits. Check the data and their errors.")
             if facts["effective_samples"] < FEW_SAMPLES:
                 lines.append(
                     f"WARNING: the band rests on {facts['effective_samples']:.0f} independent "
@@ -83,7 +85,7 @@ def even_nodes(z_max: float, nodes: int) -> Array:
 
 def make_estimator(probes: Probes, nodes: int = 40, omegam: Any = None) -> Estimator:
     """An estimator whose nodes reach the farthest datum."""
-    if len(probes.data) < 3:
+    if len(probes.data) < 3 or probes.z_max < 0.01:
         raise InputError("w(z) needs data at more redshifts. Add a probe.")
     z = even_nodes(probes.z_max, nodes)
     return Estimator(probes, z, WEAK_OMEGAM if omegam is None else omegam)

@@ -47,6 +47,7 @@ def test_published_files_read_as_numpy_reads_them(samples):
         (GOOD.replace("0.2\n", "0\n"), "line 4: the error"),
         (GOOD.replace("41.0", "-999"), "line 3: this is far off"),
         ("0.05 220 9\n0.3 1550 60\n0.6 3500 150\n1.0 6600 300\n", "not distance"),
+        ("zHD m_b_corr m_b_corr_err_DIAG\n0.1 19 0.1\n0.2 20.6 0.1\n", "for plots only"),
         ("z mu sigma\n0.1 38 0.1\n", "one redshift"),
         ("z mb dmb x1\n0.1 19 0.1 0.4\n0.2 20.6 0.1 -1\n", "Standardise"),
         ("z zhel mu sigma\n0.1 0.1 38 0.1\n0.2 0.7 40 0.1\n", "line 3: zhel"),

@@ -98,8 +98,15 @@ def test_the_papers_rule_holds_chi2_near_the_number_of_points():
         evidence.fit(make_estimator(Probes(simulate_supernovae(), None), 12), "chi2")
 
 
-def test_few_samples_draw_a_warning():
+def test_few_samples_and_bad_fits_draw_warnings():
     result = estimate(make_estimator(SNAP, 6, (0.3, 0)), mocks=20, samples=400)
     assert "WARNING" not in result.summary()
     result.facts["effective_samples"] = 40
     assert "rests on 40 independent samples" in result.summary()
+    result.facts["free"]["chi2"] = 120
+    assert "no smooth w(z) fits" in result.summary()
+
+
+def test_too_few_redshifts():
+    with pytest.raises(InputError, match="more redshifts"):
+        make_estimator(Probes(simulate_supernovae(count=3), None))
