@@ -1,10 +1,15 @@
 import os
+import shutil
+import subprocess
+import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["COBAYA_NOMPI"] = "1"  # but for the tests that start ranks of their own
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -32,3 +37,40 @@ def samples(packages):
 @pytest.fixture(scope="session")
 def checkout():
     return Path(__file__).parents[1]
+
+
+@pytest.fixture
+def shipped(checkout):
+    """Loads a shipped run file, without its output."""
+    from cobaya_djs.analysis.runs import load_run
+
+    return lambda name: {**load_run(checkout / f"yamls/{name}.yaml"), "output": None}
+
+
+@pytest.fixture
+def simulated_run(shipped):
+    """LCDM on the simulated sky with a prior on tau, which needs no packages path."""
+    info = shipped("lcdm_djs")
+    info["likelihood"] = {"cobaya_djs.JensenShannon": {"data": "simulated"}}
+    info["params"]["tau"]["prior"] = {"dist": "norm", "loc": 0.0543, "scale": 0.005}
+    info["sampler"]["cobaya_djs.FastMCMC"]["seed"] = 1
+    return info
+
+
+@pytest.fixture(scope="session")
+def mpiexec():
+    """Runs a command on two MPI ranks, and returns its output."""
+    launcher = shutil.which("mpiexec", path=sysconfig.get_path("scripts"))
+    if not launcher:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the `mpi` extra is not installed")
+
+    def run(*command):
+        line = [launcher, "-launcher", "fork", "-iface", "lo", "-n", "2", sys.executable, *command]
+        env = {name: value for name, value in os.environ.items() if name != "COBAYA_NOMPI"}
+        done = subprocess.run(
+            list(map(str, line)), capture_output=True, text=True, timeout=300, env=env
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run

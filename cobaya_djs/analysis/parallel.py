@@ -27,7 +27,15 @@ def _run(task: Task, index: int, path: Path | None) -> tuple[int, dict[str, Arra
 
 def work_folder(parent: Path, job: Mapping[str, Any]) -> Path:
     """A folder of its own for each job, so that no other job's results are taken up."""
-    return parent / fingerprint(json.dumps(job, sort_keys=True, default=str))
+
+    def settled(value: Any) -> Any:
+        # Cobaya lists a parameter's other names in a different order in each process.
+        if not isinstance(value, Mapping):
+            return value
+        return {key: settled(item) for key, item in value.items() if key != "renames"}
+
+    name: str = mpi.share(fingerprint(json.dumps(settled(job), sort_keys=True, default=str)))
+    return parent / name
 
 
 def parallel_map(

@@ -1,10 +1,12 @@
 """The one plotting style: journal columns, and colours that colour-blind readers can tell apart."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from cobaya_djs.storage import atomic
 
@@ -14,19 +16,23 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 DASHES = ("-", "--", "-.", ":")
 FORMATS = ("pdf", "png")
 RC: Any = {
-    "font.family": "serif",
-    "mathtext.fontset": "dejavuserif",
-    "font.size": 8,
-    "legend.fontsize": 7,
+    "font.family": "STIXGeneral",
+    "mathtext.fontset": "stix",
+    "font.size": 9,
+    "legend.fontsize": 8,
     "legend.frameon": False,
-    "axes.titlesize": 8,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.titlesize": 9,
+    "axes.prop_cycle": cycler(color=COLOURS),
     "lines.linewidth": 1.1,
     "xtick.direction": "in",
     "ytick.direction": "in",
     "pdf.fonttype": 42,
     "text.usetex": False,
 }
+
+# Cobaya lowers the root logger's level, at which these report every glyph.
+for _library in ("fontTools", "matplotlib"):
+    logging.getLogger(_library).setLevel(logging.WARNING)
 
 
 def styled() -> Any:

@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from cobaya_djs import __version__
+from cobaya_djs.cli.commands import COMMANDS
+from cobaya_djs.cli.reconstruct import reconstruct
 from cobaya_djs.errors import InputError
 
 
@@ -16,7 +18,11 @@ class _Group(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Group,
+    commands=[*COMMANDS, reconstruct],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__)
 def main() -> None:
     """Jensen-Shannon likelihoods and free-form w(z) for Cobaya.

@@ -22,11 +22,11 @@ _MEND = "Remove it, or replace `cobaya_djs.Emulator:` by `camb:`."
 
 def split_extra_args(extra_args: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """What `extra_args` adds to every point. A setting that was not trained is refused."""
-    trained = {**UNTRAINED, **settings}
+    trained: dict[str, Any] = {**UNTRAINED, **settings}
     fixed = {name: extra_args[name] for name in (*INPUTS, *_OPTIONS) if name in extra_args}
     for name, value in extra_args.items():
         plain = value.lower().removeprefix("darkenergy") if isinstance(value, str) else value
-        if name not in fixed and not np.array_equal(plain, trained.get(name)):
+        if name not in fixed and not np.array_equal(plain, trained.get(name, np.nan)):
             only = "" if trained.get(name) is None else f", only for {trained[name]}"
             raise InputError(f"The emulator was not trained for `{name}: {value}`{only}. {_MEND}")
     if bool(fixed.get("use_tabulated_w")) != ("wde_a_array" in fixed):
@@ -51,6 +51,9 @@ def check_inputs(given: Sequence[str], constants: Mapping[str, Any], perturbatio
     if missing := [name for name in needed if name not in given]:
         raise InputError(f"The emulator needs {', '.join(missing)}. Add to `params`.")
     if tabulated and ("w" in given or "wa" in given):
-        raise InputError("A table of w(a) takes the place of `w` and `wa`. Remove or drop them.")
+        raise InputError(
+            "A table of w(a) takes the place of `w` and `wa`. Remove them, or list "
+            "`cobaya_djs.FreeFormW` before the emulator."
+        )
     if "wde_w_array" in given and not tabulated:
         raise InputError("`wde_w_array` needs `use_tabulated_w` and `wde_a_array` in `extra_args`.")

@@ -25,13 +25,17 @@ def _multipoles(likelihood: Any) -> dict[tuple[str, str], tuple[float, float]]:
     """For each sky and spectrum, the range of l that a likelihood uses."""
     if hasattr(likelihood, "multipoles"):
         return dict(likelihood.multipoles())
-    family = " ".join(f"{cls.__module__}.{cls.__name__}" for cls in type(likelihood).__mro__).lower()
+    family = " ".join(
+        f"{cls.__module__}.{cls.__name__}" for cls in type(likelihood).__mro__
+    ).lower()
     if "planck" not in family:
         return {}
     if "lensing" in family:
         return {("Planck", "pp"): (2, np.inf)}
     if hasattr(likelihood, "used_bins"):  # plik_lite, whose bands may have been cut
-        centres = zip(("tt", "te", "ee"), (likelihood.lav[b] for b in likelihood.used_bins), strict=True)
+        centres = zip(
+            ("tt", "te", "ee"), (likelihood.lav[b] for b in likelihood.used_bins), strict=True
+        )
         return {("Planck", name): (ell.min(), ell.max()) for name, ell in centres if len(ell)}
     requested = dict(likelihood.get_requirements()).get("Cl", {})
     return {("Planck", n.lower()): (2 if top < 30 else 30, top) for n, top in requested.items()}
@@ -44,9 +48,9 @@ def _check_double_counting(model: Any) -> None:
             (a, b), (c, d) = used[first][sky, spectrum], used[second][sky, spectrum]
             if max(a, c) <= min(b, d):
                 raise InputError(
-                    f"{first} and {second} both use {sky} {spectrum.upper()} at l = {max(a, c):g} to "
-                    f"{min(b, d):g}, which counts it twice. Remove one, or part them with "
-                    "`spectra`, `lmin` or `lmax`."
+                    f"{first} and {second} both use {sky} {spectrum.upper()} at "
+                    f"l = {max(a, c):g} to {min(b, d):g}, which counts it twice. Remove one, or "
+                    "part them with `spectra`, `lmin` or `lmax`."
                 )
 
 

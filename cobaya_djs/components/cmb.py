@@ -56,7 +56,9 @@ class Gaussian(PlanckInstaller, Component, Likelihood):
         """For each sky and spectrum, the range of l that this likelihood has used."""
         planck = str(self.data).lower() in PLANCK or "COM_PowerSpect" in str(self.data)
         sky = "Planck" if planck else str(self.data)
-        centres = {n: self.bands.ell[self.bands.spectrum == CMB_SPECTRA.index(n)] for n in self.bands.names}
+        centres = {
+            n: self.bands.ell[self.bands.spectrum == CMB_SPECTRA.index(n)] for n in self.bands.names
+        }
         return {(sky, name): (ell.min(), ell.max()) for name, ell in centres.items()}
 
     def get_requirements(self) -> dict[str, Any]:
@@ -123,7 +125,9 @@ class JensenShannon(Gaussian):
         if not self._modes and str(self.weighting).lower() != "power":
             raise InputError(f"`weighting` is `power` or `modes`, not {self.weighting!r}.")
         self._scale = None if str(self.scale).lower() == "calibrated" else self.scale
-        if self._scale is not None and not (type(self._scale) in (int, float) and 0 < self._scale < math.inf):
+        if self._scale is not None and not (
+            type(self._scale) in (int, float) and 0 < self._scale < math.inf
+        ):
             raise InputError(f"`scale` is `calibrated` or a positive number, not {self.scale!r}.")
         self._calibration = ""
         super().set_up()

@@ -66,8 +66,8 @@ class Emulator(Component, Theory):
             if name.lower() not in SPECTRA or lmax > LMAX:
                 with self.reporting():
                     raise InputError(
-                        f"A likelihood needs {name.upper()} to l = {lmax}. The emulator has TT, TE, "
-                        f"EE and PP to l = {LMAX}. Lower the likelihood's `lmax`, or use `camb:`."
+                        f"A likelihood needs {name.upper()} to l = {lmax}. The emulator has TT, "
+                        f"TE, EE and PP to l = {LMAX}. Lower that `lmax`, or use `camb:`."
                     )
             self._spectra.add(name.lower())
         self._wanted.update(requirements)
@@ -129,7 +129,9 @@ class Emulator(Component, Theory):
 
     def close(self, *_: Any) -> None:
         calls = self.counts["CAMB"]
-        zones = ", ".join(f"{n} in the {zone} zone" for zone, n in self.counts.items() if zone != "CAMB")
+        zones = ", ".join(
+            f"{n} in the {zone} zone" for zone, n in self.counts.items() if zone != "CAMB"
+        )
         self.log.info("Emulated points: %s. CAMB calls outside the domain: %d.", zones or 0, calls)
 
     def _current_spectra(self) -> dict[str, Array]:
@@ -147,7 +149,7 @@ class Emulator(Component, Theory):
 
         def project() -> Array:
             prediction: Prediction | None = self._current_state.get("prediction")
-            if prediction and prediction.zone.linear:
+            if prediction and not prediction.zone.stretched:
                 return quick(prediction)
             return linear(self._current_spectra())
 

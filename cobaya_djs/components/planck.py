@@ -51,9 +51,12 @@ class Lensing(Component, native):
 
     def connect(self, model: Any) -> None:
         # The potential's windows fill the upper rows, and the calibrated CMB's the lower.
-        count, windows = self.nbins_used, {}
+        count: int = self.nbins_used
+        windows: dict[str, Array] = {}
         for bins in filter(None, (self.bins, self.linear_correction)):
-            for (x, y), output, matrix in zip(bins.cols_in.T, bins.cols_out, bins.binning_matrix, strict=True):
+            for (x, y), output, matrix in zip(
+                bins.cols_in.T, bins.cols_out, bins.binning_matrix, strict=True
+            ):
                 name = "".join(self.field_names[k] for k in self.map_cls[x, y].theory_ij).lower()
                 window = windows.setdefault(name, np.zeros((2, count, self.pcl_lmax + 1)))
                 window[int(name != "pp"), :, self.pcl_lmin :] += matrix * (output >= 0)
@@ -69,7 +72,7 @@ class Lensing(Component, native):
         return self.statistic.residuals(self.statistic.linear(self._model()))
 
     def mock(self, rng: np.random.Generator) -> None:
-        noise = self.statistic.covariance.colour(rng.standard_normal(self.nbins_used))
+        noise = self.statistic.covariance.colour(rng.standard_normal(len(self.statistic.data)))
         self.statistic = self.statistic.with_data(self._model() + noise)
 
     def logp(self, **_: Any) -> float:

@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 from cobaya_djs.storage import Array, atomic
 
-_JUMP_SHARE = 0.8
 _FREEDOM = 8  # of Student's t, whose tails must be heavier than the posterior's
 _ROWS_PER_PARAMETER = 40
 
@@ -23,6 +22,8 @@ class FastMCMC(MCMC):
     """
 
     _jumps: tuple[Array, Array, Array] | None = None  # centre, scale and inverse scale
+    _share = 0.8  # of the steps that are jumps
+    _tried = _accepted = 0
 
     def initialize(self) -> None:
         if self.output and self.output.is_resuming():
@@ -49,7 +50,9 @@ class FastMCMC(MCMC):
 
     def dump_covmat(self, covmat: Array) -> None:
         with atomic(self.covmat_filename()) as scratch:
-            np.savetxt(scratch, covmat, header=" ".join(self.model.parameterization.sampled_params()))
+            np.savetxt(
+                scratch, covmat, header=" ".join(self.model.parameterization.sampled_params())
+            )
 
     def run(self) -> None:
         # Threads only slow down products this small. CAMB's own threads are left alone.
@@ -62,17 +65,28 @@ class FastMCMC(MCMC):
 
     def _learn_jumps(self) -> None:
         rows, prior = len(self.collection), self.model.prior
-        if not self.learn_proposal or prior._periodic_bounds or rows < _ROWS_PER_PARAMETER * prior.d():
+        if (
+            not self.learn_proposal
+            or prior._periodic_bounds
+            or rows < _ROWS_PER_PARAMETER * prior.d()
+        ):
             return
+        if self._tried:  # a curved posterior, where few jumps succeed, is better walked
+            self._share = min(max(5 * self._accepted / self._tried, 0.1), 0.8)
+            self._tried = self._accepted = 0
         covariance = self.collection.cov(first=rows // 3, tempered=True)
         try:
             scale = np.linalg.cholesky(covariance)
         except np.linalg.LinAlgError:  # a parameter has not moved yet
             return
-        self._jumps = self.collection.mean(first=rows // 3, tempered=True), scale, np.linalg.inv(scale)
+        self._jumps = (
+            self.collection.mean(first=rows // 3, tempered=True),
+            scale,
+            np.linalg.inv(scale),
+        )
 
     def get_new_sample_metropolis(self) -> bool:
-        if self._jumps is None or self._rng.random() > _JUMP_SHARE:
+        if self._jumps is None or self._rng.random() > self._share:
             return bool(super().get_new_sample_metropolis())
         centre, scale, inverse = self._jumps
         there = self._rng.standard_normal(len(centre))
@@ -86,4 +100,5 @@ class FastMCMC(MCMC):
             results.logpost + self.temperature * hastings, self.current_point.logpost
         )
         self.process_accept_or_reject(accept, trial, results)
+        self._tried, self._accepted = self._tried + 1, self._accepted + accept
         return bool(accept)

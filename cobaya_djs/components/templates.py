@@ -36,7 +36,9 @@ def uncovered_parameters(model: Any) -> list[str]:
     """The sampled parameters that reach the spectra by an input outside `COVERED`."""
     source = model.provider.requirement_providers["Cl"]
     theories = {source, *model._dependencies.get(source, ())}
-    inputs = {p for theory in theories if not isinstance(theory, FreeFormW) for p in theory.input_params}
+    inputs = {
+        p for theory in theories if not isinstance(theory, FreeFormW) for p in theory.input_params
+    }
     reach = model.parameterization.sampled_input_dependence().items()
     return [name for name, others in reach if inputs.intersection([name, *others]) - COVERED]
 
@@ -47,7 +49,9 @@ def extra_templates(model: Any, names: list[str], requirement: dict[str, int]) -
     inputs = model.parameterization.input_params()
     params = {name: block for name, block in info["params"].items() if name in inputs}
     theory = {
-        name: {key: value for key, value in block.items() if key not in ("output_params", "version")}
+        name: {
+            key: value for key, value in block.items() if key not in ("output_params", "version")
+        }
         for name, block in info["theory"].items()
     }
     centre, steps = centres_and_steps(model)
@@ -68,5 +72,5 @@ def extra_templates(model: Any, names: list[str], requirement: dict[str, int]) -
                     )
                 cl = twin.provider.get_Cl(ell_factor=True)
                 ends.append([cl.get(key, np.zeros(length))[:length] for key in ("tt", "te", "ee")])
-            templates.append(np.subtract(*ends))
+            templates.append(np.array(ends[0]) - np.array(ends[1]))
     return templates

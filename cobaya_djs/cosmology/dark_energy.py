@@ -27,7 +27,7 @@ class CPL:
         return np.column_stack([np.ones_like(a), 1 - a])
 
     def log_density(self, a: Array) -> Array:
-        return -3 * np.column_stack([np.log(a), np.log(a) + 1 - a])
+        return np.column_stack([-3 * np.log(a), -3 * (np.log(a) + 1 - a)])
 
 
 class Tabulated:

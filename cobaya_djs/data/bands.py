@@ -60,8 +60,8 @@ class BandPowers:
         for index in set(self.spectrum[wanted]).difference(self.spectrum[keep]):
             ell = self.ell[self.spectrum == index]
             raise InputError(
-                f"No {CMB_SPECTRA[index].upper()} band lies in {lmin:g} <= l <= {lmax:g}: they span "
-                f"{ell.min():g} to {ell.max():g}. Change `lmin`, `lmax` or `spectra`."
+                f"No {CMB_SPECTRA[index].upper()} band lies in {lmin:g} <= l <= {lmax:g}: they "
+                f"span {ell.min():g} to {ell.max():g}. Change `lmin`, `lmax` or `spectra`."
             )
         return replace(
             self,
@@ -77,7 +77,7 @@ class BandPowers:
         # Single precision, so that the last bit of a machine's arithmetic does not count.
         parts = (self.ell, self.values, self.covariance.sigma, self.windows.data)
         total = np.float32(abs(self.covariance.matrix).sum())
-        return fingerprint(*(np.float32(part) for part in parts), str(total))
+        return fingerprint(*(part.astype(np.float32) for part in parts), str(total))
 
 
 def top_hats(first: Array, last: Array, weights: Array | None = None) -> Any:

@@ -12,7 +12,7 @@ SKY_FRACTION = 0.55
 _ARCMIN = np.pi / 10800
 _BEAM = 6.5 * _ARCMIN / np.sqrt(8 * np.log(2))
 _WHITE = (45 * _ARCMIN, 70 * _ARCMIN)  # muK rad in T and E
-_SEED = 2018
+_SEED = 0
 
 
 def planck_like_variance(ell: Array, spectra: Array) -> tuple[Array, Array, Array]:

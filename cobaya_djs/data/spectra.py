@@ -113,7 +113,9 @@ def _read_spectrum(
     table.require(~repeated, "this l came before. Give one file for each spectrum.")
     errors = np.ones((2, len(ell)))
     if need_errors:
-        errors = np.array([table.numbers(c) for c in (columns[2], table.find(["+dDl"]) or columns[2])])
+        errors = np.array(
+            [table.numbers(c) for c in (columns[2], table.find(["+dDl"]) or columns[2])]
+        )
         table.require((errors > 0).all(axis=0) | (ell < 2), "errors must be positive.")
     shapes = _read_windows(windows, len(ell)) if windows else _implied_windows(table, ell)
     return ell, table.numbers(columns[1]), np.where(errors > 0, errors, 1), shapes

@@ -62,12 +62,16 @@ class Statistic(ABC):
         """-2 ln L."""
         return self.evaluate(self.linear(_vector(model, "model", len(self.data))))[0]
 
-    def djs(self, model: ArrayLike) -> float:
-        """The divergence behind the likelihood, in nats, summed over the spectra."""
+    def shares(self, model: ArrayLike) -> Array:
+        """Each element's term of the divergence behind the likelihood, in nats."""
         terms = self.evaluate(self.linear(_vector(model, "model", len(self.data))))[1]
         if terms is None:
             raise InputError("D_JS is not defined for this statistic and model.")
-        return float(terms.sum())
+        return terms
+
+    def djs(self, model: ArrayLike) -> float:
+        """That divergence, summed over the spectra."""
+        return float(self.shares(model).sum())
 
 
 class GaussianStatistic(Statistic):

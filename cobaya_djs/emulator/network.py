@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 from cobaya_djs.storage import Array
 
 LAYERS = 4
+_DECAY = 0.01
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ def fit_network(
     knee = targets.shape[1] / scale**2
 
     def unpack(flat: Array) -> list[Array]:
-        return [part.reshape(shape) for part, shape in zip(np.split(flat, cuts), shapes, strict=True)]
+        return [
+            part.reshape(shape) for part, shape in zip(np.split(flat, cuts), shapes, strict=True)
+        ]
 
     def loss(flat: Array) -> tuple[float, Array]:
         layers, signals = unpack(flat), [inputs]
@@ -64,7 +67,9 @@ def fit_network(
         for layer, signal in zip(layers[::-1], signals[::-1], strict=True):
             gradients.append(np.vstack([back.sum(axis=0), signal.T @ back]).ravel())
             back = back @ layer[1:].T * (1 - signal**2)
-        return size.sum() + DECAY * flat @ flat / 2, np.concatenate(gradients[::-1]) + DECAY * flat
+        return size.sum() + _DECAY * flat @ flat / 2, np.concatenate(
+            gradients[::-1]
+        ) + _DECAY * flat
 
     rng = np.random.default_rng(0)
     start = np.concatenate([rng.normal(0, 0.5 / rows**0.5, rows * cols) for rows, cols in shapes])
@@ -75,4 +80,3 @@ def fit_network(
     layers[-1] = layers[-1] * tolerance * scale
     layers[-1][0] += mean
     return Network(layers)
-DECAY=0.02

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy import linalg
 
 from cobaya_djs.storage import Array
 
@@ -90,7 +91,7 @@ def fit_polynomial(
     """Least squares in the variables `transform @ features`, with at most `most` terms.
 
     `targets` (points, outputs) are in units of their tolerance. `known` marks the entries
-    that were measured; the others are rough guesses that only steady the fit.
+    that were measured; the others are ignored.
     """
     variables = features @ transform.T
     low, high = variables[:, 1:].min(axis=0), variables[:, 1:].max(axis=0)
@@ -104,11 +105,14 @@ def fit_polynomial(
     left, values, _ = np.linalg.svd(complete, full_matrices=False)
     terms = choose_terms(variables, (left * values)[:, :40], weights, most)
     design = _monomials(variables, terms).T
-    coefficients = np.empty((len(terms), targets.shape[1]))
+    coefficients = np.zeros((len(terms), targets.shape[1]))
     patterns, pattern_of = np.unique(known, axis=1, return_inverse=True)
-    for number, pattern in enumerate(patterns.T):
-        scale = (weights * np.where(pattern, 1, 3e-3))[:, None]
-        outputs = pattern_of.ravel() == number
-        q, r = np.linalg.qr(design * scale)
-        coefficients[:, outputs] = np.linalg.solve(r, q.T @ (targets[:, outputs] * scale))
+    for number, rows in enumerate(patterns.T):
+        # Outputs that few points reach get only the leading terms.
+        used = len(terms) if rows.all() else min(len(terms), 1 + rows.sum() // 4)
+        outputs, scale = pattern_of.ravel() == number, weights[rows, None]
+        solution = linalg.lstsq(
+            design[rows, :used] * scale, targets[rows][:, outputs] * scale, lapack_driver="gelsy"
+        )
+        coefficients[:used, outputs] = solution[0]
     return Polynomial(transform, _index(terms), coefficients)

@@ -57,7 +57,7 @@ class Surrogate:
         if self._unresolved is None:
             w, wa = point.get("w", -1.0), point.get("wa", 0.0)
             return None if w + wa > 0 else np.array([1 + w, wa])  # CAMB refuses these too
-        coefficients = 1 + np.array(point["wde_w_array"], dtype=float)
+        coefficients: Array = 1 + np.array(point["wde_w_array"], dtype=float)
         if coefficients.shape != self._unresolved.shape[1:]:
             raise InputError("`wde_w_array` needs one value for each of `wde_a_array`.")
         if not np.abs(self._unresolved.dot(coefficients)).max() < _ROUGH or coefficients[0] > 1:

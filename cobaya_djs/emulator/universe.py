@@ -124,7 +124,9 @@ class Expander:
             miss = math.log(theta * distance / sound)
             if abs(miss) < 2e-8:
                 H0 = 100 * math.sqrt(omega_de + others)
-                return Universe(ombh2, omch2, mnu, coefficients, omega_m, omega_de, H0, stretch, dark)
+                return Universe(
+                    ombh2, omch2, mnu, coefficients, omega_m, omega_de, H0, stretch, dark
+                )
             if omega_de == (high if miss > 0 else low):
                 return H0_range[miss > 0]
             change = self._rows.dot(stretch * dark / density).tolist()
@@ -149,13 +151,17 @@ class Expander:
         early, middle = float(dark[_FIRST_EARLY]), float(dark[_MIDDLE])
         growth = self._growth.features(universe.omega_de / matter, universe.coefficients)
         logs = map(math.log, (universe.ombh2, universe.omch2, universe.thetastar))
-        # The low-l polarisation peaks at the angle of the horizon at reionisation.
+        # The low-l polarisation peaks near the angle of the horizon at reionisation.
         epoch = (1.5 + 26.5 * tau * math.sqrt(matter) / universe.ombh2) ** (-1 / 3) - _U_START
         horizon = epoch * universe.thetastar / (universe.rstar * math.sqrt(matter))
         return np.array(
             [
                 *(1, *logs, tau, math.log(1e10 * As), ns, universe.mnu),
-                *(math.log(universe.H0 / 100), early / (early + matter), middle / (middle + matter)),
+                *(
+                    math.log(universe.H0 / 100),
+                    early / (early + matter),
+                    middle / (middle + matter),
+                ),
                 *(math.log(tau), math.log(horizon), *growth.tolist()),
             ]
         )

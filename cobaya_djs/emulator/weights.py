@@ -11,6 +11,7 @@ import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 
 from cobaya_djs.cosmology.boltzmann import LMAX, SPECTRA
+from cobaya_djs.emulator.network import Network
 from cobaya_djs.emulator.polynomial import Polynomial
 from cobaya_djs.emulator.universe import FEATURES
 from cobaya_djs.storage import Array, PathLike, fingerprint, load_arrays, save_arrays
@@ -18,10 +19,12 @@ from cobaya_djs.storage import Array, PathLike, fingerprint, load_arrays, save_a
 SHIPPED = Path(__file__).with_name("weights.npz")
 SPLIT = 30  # the first multipole of the acoustic block
 PIVOT_THETA = 1.041
+LOW_BLOCKS = ("temperature", "polarisation")
 ELL = np.arange(LMAX + 1)
 LENSING_NODES = np.unique(np.geomspace(2, LMAX, 72).round().astype(int))
-BLOCKS = ("acoustic", "low", "lensing")
 _THETA, _TAU, _AS = (FEATURES.index(name) for name in ("ln_theta", "tau", "ln_As"))
+# Stretching fades in above SPLIT: reionisation, which shapes the lowest bands, ignores theta_*.
+_STRETCHED = (ELL + 0.5) * -np.expm1(-((np.maximum(ELL - SPLIT, 0) / 50) ** 2))
 
 Spectra = Mapping[str, Array]  # by name; multipoles from 0 along the first axis
 
@@ -38,9 +41,9 @@ def amplitudes(features: Array) -> tuple[float, float]:
     return float(features[_AS]), math.exp(features[_AS] - 2 * features[_TAU])
 
 
-def stretch_of(features: Array) -> float:
-    """A change of theta_* mostly stretches the spectra: x + 1/2 = stretch (l + 1/2)."""
-    return math.exp(features[_THETA]) / PIVOT_THETA
+def stretched_multipoles(features: Array) -> Array:
+    """A change of theta_* mostly stretches the spectra. This is where each l then falls."""
+    return np.asarray(ELL + (math.exp(features[_THETA]) / PIVOT_THETA - 1) * _STRETCHED)
 
 
 @cache
@@ -51,44 +54,68 @@ def lensing_basis() -> Array:
 
 
 @dataclass(frozen=True)
+class Components:
+    """TT, TE and EE as a sum of fixed splines, whose amplitudes are a polynomial."""
+
+    polynomial: Polynomial
+    nodes: Array
+    values: Array  # (nodes, 3, number of components)
+
+    @cached_property
+    def spline(self) -> BSpline:
+        return make_interp_spline(self.nodes, self.values.astype(float))
+
+    @cached_property
+    def basis(self) -> Array:
+        """The components at every multipole from SPLIT on: (components, 3, LMAX + 1)."""
+        values = self.spline(np.maximum(ELL, SPLIT)) * (ELL >= SPLIT)[:, None, None]
+        return np.ascontiguousarray(values.T, dtype=np.float32)
+
+    def summed(self, weights: Array) -> Array:
+        flat = weights.astype(np.float32).dot(self.basis.reshape(len(weights), -1))
+        return np.asarray(flat.reshape(3, -1), dtype=float)
+
+    def stretched(self, features: Array) -> Array:
+        """The spectra, for components that sum to `from_logs`' rows at stretched multipoles."""
+        weights, spline = self.polynomial(features), self.spline
+        logs = spline.c.reshape(-1, len(weights)).dot(weights).reshape(-1, 3)
+        x = stretched_multipoles(features).clip(self.nodes[0], self.nodes[-1])
+        return from_logs(np.ascontiguousarray(BSpline.construct_fast(spline.t, logs, 3)(x).T))
+
+    def arrays(self, prefix: str) -> dict[str, Array]:
+        own = {f"{prefix}nodes": self.nodes, f"{prefix}values": self.values.astype(np.float32)}
+        return {**own, **self.polynomial.arrays(prefix)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], prefix: str) -> "Components":
+        nodes, values = arrays[f"{prefix}nodes"], arrays[f"{prefix}values"]
+        return cls(Polynomial.from_arrays(arrays, prefix), nodes, values)
+
+
+@dataclass(frozen=True)
 class Zone:
     """One fit, for 100 theta_* in a range and an early dark-energy fraction up to a limit.
 
-    The acoustic block gives the amplitudes of `components`, which are splines on `nodes`.
-    In the core they sum to D_l itself, so that binning can be done once, on the components.
-    Elsewhere they sum to the logarithms of `from_logs`, at stretched multipoles.
+    In the core the spectra from SPLIT on are `linear` in a few dozen numbers, so that binning
+    can be done once, on the components. Elsewhere that part corrects a `stretched` fit.
     """
 
     name: str
     theta: tuple[float, float]
     early: float
-    nodes: Array
-    components: Array  # (nodes, 3, number of components)
     growth_limits: Array  # |growth_limits @ features| <= 1 over the training set
-    blocks: Mapping[str, Polynomial]
-
-    @property
-    def linear(self) -> bool:
-        return self.name == "core"
-
-    @cached_property
-    def spline(self) -> BSpline:
-        return make_interp_spline(self.nodes, self.components.astype(float))
-
-    @cached_property
-    def basis(self) -> Array:
-        """The core's components at every multipole: (components, 3, LMAX + 1)."""
-        values = self.spline(np.maximum(ELL, SPLIT)) * (ELL >= SPLIT)[:, None, None]
-        return np.ascontiguousarray(values.T, dtype=np.float32)
+    linear: Components
+    stretched: Components | None
+    blocks: Mapping[str, Callable[[Array], Array]]
 
     def bases(self) -> dict[str, Spectra]:
-        """For each block of the core, the spectra that one unit of each output adds."""
-        low = np.zeros((3, LMAX + 1, 3 * (SPLIT - 2)))
-        low[:, 2:SPLIT] = np.eye(3 * (SPLIT - 2)).reshape(3, SPLIT - 2, -1)
+        """For each block, the spectra that one unit of each of its outputs adds."""
+        low = np.eye(LMAX + 1, SPLIT)[:, 2:]
         parts = {
-            "acoustic": dict(zip(SPECTRA, self.basis.transpose(1, 2, 0), strict=False)),
-            "low": dict(zip(SPECTRA, low, strict=False)),
-            "lensing": {"pp": np.pad(lensing_basis(), ((0, 0), (0, 1)))},  # sigma8 is last
+            "acoustic": dict(zip(SPECTRA, self.linear.basis.transpose(1, 2, 0), strict=False)),
+            "temperature": {"tt": np.hstack([low, 0 * low]), "te": np.hstack([0 * low, low])},
+            "polarisation": {"ee": low},
+            "lensing": {"pp": np.pad(lensing_basis(), ((0, 0), (0, 1)))},  # sigma8^2 is last
         }
         return {
             block: {name: part.get(name, 0 * next(iter(part.values()))) for name in SPECTRA}
@@ -107,12 +134,13 @@ class Prediction:
     def block(self, name: str) -> Array:
         if name not in self._blocks:
             output = self.zone.blocks[name](self.features)
-            if name == "low":
-                output = from_logs(output.reshape(3, -1)).ravel() * math.exp(self._log_amplitude)
-            elif name == "lensing":
-                output = np.exp(output + self._log_amplitude)
-            elif self.zone.linear:
+            if name == "acoustic":
                 output *= self._damped
+            elif name == "temperature":  # ln TT, then TE / TT
+                output[: SPLIT - 2] = tt = np.exp(output[: SPLIT - 2] + self._log_amplitude)
+                output[SPLIT - 2 :] *= tt
+            else:
+                output = np.exp(output + self._log_amplitude)
             self._blocks[name] = output
         return self._blocks[name]
 
@@ -122,19 +150,14 @@ class Prediction:
 
     def cmb(self) -> Array:
         """Lensed D_l in muK^2: rows TT, TE and EE from l = 0 to LMAX."""
-        zone, weights = self.zone, self.block("acoustic")
-        if zone.linear:
-            flat = weights.astype(np.float32).dot(zone.basis.reshape(len(weights), -1))
-            spectra = flat.reshape(3, -1).astype(float)
-        else:
-            spline = zone.spline
-            logs = spline.c.reshape(-1, len(weights)).dot(weights).reshape(-1, 3)
-            x = np.clip(stretch_of(self.features) * (ELL + 0.5) - 0.5, *zone.nodes[[0, -1]])
-            at_x = BSpline.construct_fast(spline.t, logs, 3)(x)
-            spectra = from_logs(np.ascontiguousarray(at_x.T)) * self._damped
-            spectra[:, :2] = 0
-        spectra[:, 2:SPLIT] = self.block("low").reshape(3, -1)
-        return np.asarray(spectra)
+        spectra = self.zone.linear.summed(self.block("acoustic"))
+        if self.zone.stretched:
+            spectra[:, SPLIT:] += (
+                self._damped * self.zone.stretched.stretched(self.features)[:, SPLIT:]
+            )
+        spectra[:2, 2:SPLIT] = self.block("temperature").reshape(2, -1)
+        spectra[2, 2:SPLIT] = self.block("polarisation")
+        return spectra
 
     def potential(self) -> Array:
         """[L(L+1)]^2 C_L / 2 pi of the lensing potential, from L = 0 to LMAX."""
@@ -147,16 +170,15 @@ class Weights:
     def __init__(self, arrays: Mapping[str, Array], about: dict[str, Any]) -> None:
         self._arrays, self.about = arrays, about
         self.recombination = Polynomial.from_arrays(arrays, "recombination/")
-        self.zones = [
-            Zone(
-                name,
-                (low, high),
-                early,
-                *(arrays[f"{name}/{part}"] for part in ("nodes", "components", "growth_limits")),
-                {block: Polynomial.from_arrays(arrays, f"{name}/{block}/") for block in BLOCKS},
-            )
-            for name, low, high, early in about["zones"]
-        ]
+        low = {name: Network.from_arrays(arrays, f"{name}/") for name in LOW_BLOCKS}
+        self.zones: list[Zone] = []
+        for name, first, last, early in about["zones"]:
+            linear = Components.from_arrays(arrays, f"{name}/linear/")
+            stretched = Components.from_arrays(arrays, f"{name}/stretched/") if self.zones else None
+            lensing = Polynomial.from_arrays(arrays, f"{name}/lensing/")
+            blocks: dict[str, Any] = {"acoustic": linear.polynomial, "lensing": lensing, **low}
+            limits = arrays[f"{name}/growth_limits"]
+            self.zones.append(Zone(name, (first, last), early, limits, linear, stretched, blocks))
 
     def save(self, path: PathLike) -> None:
         save_arrays(path, "emulator", self._arrays, about=self.about)

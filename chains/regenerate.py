@@ -1,0 +1,78 @@
+"""Regenerate chains/reference and the proposal covariances, from the root of a checkout.
+
+    python chains/regenerate.py [RUN_NAME ...]
+
+Each run is sampled under results/reference, where it resumes if stopped, and then thinned.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from cobaya_djs.analysis.chains import TRIMMED_MARK, load_chain, weighted_covariance
+from cobaya_djs.analysis.runs import build_model, load_run, run_chains
+from cobaya_djs.storage import write_text
+
+ROOT = Path(__file__).parents[1]
+ROWS_PER_PARAMETER = 450
+
+
+def thin(name):
+    """Equally weighted rows, rounded to save space and recomputed at the rounded points."""
+    chain = load_chain(ROOT / "results/reference" / name, burn_in=0.1)
+    sampled, model = chain.sampled, build_model(chain.info)
+    covariance = weighted_covariance(chain.rows[sampled].to_numpy(), chain.rows["weight"])
+    digits = 3 - np.floor(np.log10(np.diag(np.linalg.inv(covariance)) ** -0.5)).astype(int)
+    rows = chain.draw(ROWS_PER_PARAMETER * min(len(sampled), 12))
+    lines = ["# " + " ".join(rows.columns)]
+    for exact in rows[sampled].to_numpy():
+        point = [round(value, places - 1) for value, places in zip(exact, digits, strict=True)]
+        if not np.isfinite((found := model.logposterior(point)).logpost):
+            point, found = exact, model.logposterior(exact)  # rounded across an edge of the prior
+        logs = [
+            -found.logprior,
+            *np.negative(found.logpriors),
+            -2 * found.loglike,
+            *-2 * found.loglikes,
+        ]
+        cells = ["1", f"{-found.logpost:.7g}", *(f"{value:.8g}" for value in point)]
+        cells += [f"{value:.6g}" for value in found.derived]
+        lines.append(" ".join(cells + [f"{value + 0:.6g}" for value in logs]))
+    write_text(ROOT / f"chains/reference/{name}.1.txt", "\n".join(lines) + "\n")
+
+    proposal = {
+        "covmat_params": sampled,
+        "covmat": [[float(f"{v:.5e}") for v in row] for row in (covariance + covariance.T) / 2],
+    }
+    text = yaml.safe_dump(proposal, default_flow_style=None, sort_keys=False, width=400)
+    write_text(
+        ROOT / f"yamls/covmats/{name}.yaml", f"# The posterior covariance of {name}.\n{text}"
+    )
+
+    info = {key: block for key, block in chain.info.items() if key != "packages_path"}
+    next(iter(info["sampler"].values())).update(covmat=None, covmat_params=None)
+    text = yaml.safe_dump(info, default_flow_style=None, sort_keys=False, width=100)
+    write_text(ROOT / f"chains/reference/{name}.updated.yaml", f"{TRIMMED_MARK}\n{text}")
+    thinned = load_chain(ROOT / "chains/reference" / name)
+    print(f"{name}: R-1 = {chain.rminus1():.4f} in full, {thinned.rminus1():.4f} thinned")
+
+
+def main(names):
+    names = names or sorted(
+        (path.stem for path in ROOT.glob("yamls/*.yaml")), key=lambda n: "planck" not in n
+    )
+    runs = [load_run(ROOT / f"yamls/{name}.yaml") for name in names]
+    for name, run in zip(names, runs, strict=True):
+        run.update(output=str(ROOT / "results/reference" / name), resume=True)
+        next(iter(run["sampler"].values())).update(
+            Rminus1_stop=0.0015, learn_every="400d", seed=2018
+        )
+    run_chains(runs)
+    for name in names:
+        thin(name)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

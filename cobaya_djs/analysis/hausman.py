@@ -1,0 +1,94 @@
+"""Whether two analyses of the same data differ by more than chance (Hausman 1978).
+
+Both see the same noise, so their difference has the covariance C_wide - C_narrow, not the sum.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import linalg, stats
+
+from cobaya_djs.analysis.chains import Chain, weighted_covariance
+from cobaya_djs.storage import Array
+
+_SAME = {
+    "cobaya_djs.LowE": "planck_2018_lowl.EE",
+    "cobaya_djs.Lensing": "planck_2018_lensing.native",
+}
+_SKY = ("data", "spectra", "lmin", "lmax")
+_PLIK_LITE = {
+    "planck_2018_highl_plik.TTTEEE_lite_native": ("plik_lite", None, 30, None),
+    "planck_2018_highl_plik.TT_lite_native": ("plik_lite", "TT", 30, None),
+}
+
+
+def data_of(info: dict[str, Any]) -> set[str]:
+    """Names for a run's data that do not depend on which of the likelihoods read them."""
+    names = set()
+    for name, block in info["likelihood"].items():
+        name = block.get("class") or name
+        if name in _PLIK_LITE or all(key in block for key in _SKY):
+            data, spectra, *limits = _PLIK_LITE.get(name) or [block[key] for key in _SKY]
+            used = [s for s in ("TT", "TE", "EE") if s in str(spectra or "TT TE EE").upper()]
+            names.add(f"{data} {used} {limits}")
+        elif name.startswith("cobaya_djs.") and "bao" in block:
+            probes = {"supernovae": "sn", "bao": "bao", "hubble": "hubble"}
+            names |= {f"{kind}.{block[key]}" for key, kind in probes.items() if block.get(key)}
+        else:
+            names.add(_SAME.get(name, name))
+    return names
+
+
+@dataclass(frozen=True)
+class Hausman:
+    """chi^2 of the shift, over the directions in which one analysis is clearly the wider."""
+
+    chi2: float
+    freedom: int
+    shifts: dict[str, float]  # each in units of sqrt(|var_1 - var_2|); NaN for equal widths
+
+    @property
+    def p_value(self) -> float:
+        return float(stats.chi2.sf(self.chi2, self.freedom))
+
+    def __str__(self) -> str:
+        if not self.freedom:
+            return "the widths are equal within sampling noise, so any shift should be as small"
+        verdict = "more than chance" if self.p_value < 0.05 else "consistent with chance"
+        value = f"chi2 = {self.chi2:.1f} for {self.freedom} directions"
+        return f"{value}, p = {self.p_value:.2g}: {verdict}"
+
+
+def _moments(chain: Chain, names: list[str]) -> tuple[Array, Array, float]:
+    """Mean, covariance, and the variance of the mean in units of that covariance."""
+    rows = chain.rows
+    values, weights = rows[names].to_numpy(), rows["weight"].to_numpy()
+    covariance = weighted_covariance(values, weights)
+    batches = np.array_split(np.arange(len(rows)), min(25, len(rows)))
+    means = np.array([np.average(values[b], axis=0, weights=weights[b]) for b in batches])
+    noise = np.mean(means.var(axis=0, ddof=1) / np.diag(covariance)) / len(batches)
+    return np.average(values, axis=0, weights=weights), covariance, float(noise)
+
+
+def hausman(first: Chain, second: Chain, names: list[str]) -> Hausman | None:
+    """The test on the sampled parameters, with shifts for `names`; None unless it applies."""
+    sampled = first.sampled
+    if data_of(first.info) != data_of(second.info) or set(sampled) != set(second.sampled):
+        return None
+    if not np.isfinite(first.rminus1() + second.rminus1()):
+        return None
+    columns = sampled + [name for name in names if name not in sampled]
+    (mean1, cov1, noise1), (mean2, cov2, noise2) = (_moments(c, columns) for c in (first, second))
+    shift, noise, own = mean2 - mean1, noise1 + noise2, slice(len(sampled))
+    # The least excess of variance that the chains' own noise, and skewness, could not fake.
+    clear = max(0.2, 4 * np.sqrt(len(sampled) * noise))
+    narrow, wide = sorted((cov1[own, own], cov2[own, own]), key=lambda c: np.linalg.slogdet(c)[1])
+    ratios, axes = linalg.eigh(wide, narrow)
+    used = ratios > 1 + clear
+    chi2 = np.sum((shift[own] @ axes[:, used]) ** 2 / (ratios[used] * (1 + noise) - 1))
+    least, most = np.sort([np.diag(cov1), np.diag(cov2)], axis=0)
+    excess = np.where(most > (1 + clear) * least, most - least, np.nan)
+    return Hausman(
+        float(chi2), int(used.sum()), dict(zip(columns, shift / excess**0.5, strict=True))
+    )

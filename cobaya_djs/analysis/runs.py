@@ -1,0 +1,121 @@
+"""Run files: the shipped ones, users' ones, and Cobaya models made from them."""
+
+import logging
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cobaya
+from cobaya import mpi
+from cobaya.log import LoggedError
+from cobaya.model import get_model
+from cobaya.tools import deepcopy_where_possible
+from cobaya.yaml import InputSyntaxError, yaml_load_file
+
+from cobaya_djs.analysis.parallel import parallel_map
+from cobaya_djs.cosmology.boltzmann import SETTINGS
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import PathLike, atomic, refuse_overwrite
+
+EMULATOR = "cobaya_djs.Emulator"
+Run = PathLike | Mapping[str, Any]
+
+
+def shipped_runs() -> Path:
+    """The folder of run files: inside an installed package, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "yamls" if (package / "yamls").is_dir() else package.parent / "yamls"
+
+
+def init(folder: PathLike, force: bool = False) -> list[Path]:
+    """Copy the shipped run files to `folder`/yamls."""
+    source = shipped_runs()
+    copies = {
+        Path(folder, "yamls", f.relative_to(source)): f for f in sorted(source.rglob("*.yaml"))
+    }
+    refuse_overwrite(copies, force)
+    for target, original in copies.items():
+        with atomic(target) as scratch:
+            shutil.copyfile(original, scratch)
+    return list(copies)
+
+
+def load_run(run: Run) -> dict[str, Any]:
+    """A run's input, from a YAML file or a dictionary."""
+    if isinstance(run, Mapping):
+        return dict(deepcopy_where_possible(dict(run)))
+    try:
+        info = yaml_load_file(str(run))
+    except (OSError, InputSyntaxError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot read the run file {run}: {error}") from None
+    if not isinstance(info, dict) or "likelihood" not in info:
+        raise InputError(f"{run} is not a Cobaya run file: it has no `likelihood` block.")
+    return info
+
+
+def run_name(run: Run) -> str:
+    return Path(run.get("output") or "run").name if isinstance(run, Mapping) else Path(run).stem
+
+
+@contextmanager
+def quiet_cobaya() -> Iterator[None]:
+    """Keep Cobaya's log out of a command's output, and pass its errors on as ours."""
+    before = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        yield
+    except LoggedError as error:
+        raise InputError(str(error)) from None
+    finally:
+        logging.disable(before)
+
+
+def build_model(info: Mapping[str, Any], packages_path: str | None = None) -> Any:
+    blocks = ("theory", "likelihood", "params", "prior", "packages_path")
+    with quiet_cobaya():
+        return get_model({k: info[k] for k in blocks if k in info}, packages_path=packages_path)
+
+
+_shared: dict[str, Any] = {}
+
+
+def shared_model(info: Mapping[str, Any], packages_path: str | None, job: str) -> Any:
+    """`build_model`, done once for all the tasks that a process takes from one job."""
+    if job not in _shared:
+        _shared.clear()
+        _shared[job] = build_model(info, packages_path)
+    return _shared[job]
+
+
+def with_camb(info: Mapping[str, Any]) -> dict[str, Any]:
+    """The same run with CAMB in the emulator's place, under the settings that it emulates."""
+    theory = {}
+    for name, block in (info.get("theory") or {}).items():
+        block = block or {}
+        if EMULATOR in (name, block.get("class")):
+            extra_args = {**SETTINGS, **(block.get("extra_args") or {})}
+            extra_args = {k: v for k, v in extra_args.items() if k not in info["params"]}
+            name, block = (
+                "camb",
+                {"extra_args": extra_args, "requires": block.get("requires") or []},
+            )
+        theory[name] = block
+    return {**info, "theory": theory}
+
+
+def _sample(runs: list[dict[str, Any]], index: int) -> dict[str, Any]:
+    with quiet_cobaya():
+        cobaya.run(runs[index])
+    return {}
+
+
+def run_chains(runs: list[dict[str, Any]], processes: int | None = None) -> None:
+    """Sample each run: side by side on local cores, or in turn with a chain on every MPI rank."""
+    if mpi.more_than_one_process():
+        for index in range(len(runs)):
+            _sample(runs, index)
+    else:
+        parallel_map(partial(_sample, runs), len(runs), "Chains", processes=processes)

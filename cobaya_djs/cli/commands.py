@@ -1,0 +1,225 @@
+"""The commands about runs, chains and the emulator."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cobaya_djs.cli import options
+
+
+def _report(text: str, output: Path) -> None:
+    from cobaya import mpi
+
+    if mpi.is_main_process():
+        click.echo(f"{text}\n\nWritten to {output}")
+
+
+@click.command()
+@click.option(
+    "--data",
+    type=click.Choice(["simulated", "planck"]),
+    default="simulated",
+    show_default=True,
+    help="A sky that the package makes, or Planck with DESI and Union3, installed if need be.",
+)
+@options.seed
+@options.output("results/demo")
+@options.packages_path
+@options.processes
+@options.force
+def demo(**settings: Any) -> None:
+    """Run three w0waCDM chains, and draw their triangle and a w(z) band.
+
+    Example: cobaya-djs demo --data planck
+    """
+    from cobaya_djs.analysis.demo import demo
+
+    _report(demo(**settings).summary(), settings["output"] / settings["data"])
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@options.force
+def init(folder: Path, force: bool) -> None:
+    """Write the run files and their proposal covariances to FOLDER/yamls.
+
+    Example: cobaya-djs init my_project
+    """
+    from cobaya_djs.analysis.runs import init
+
+    _report(f"{len(init(folder, force))} files. Try: cobaya-run yamls/joint_djs.yaml", folder)
+
+
+@click.command()
+@click.argument("roots", metavar="CHAIN...", nargs=-1, required=True)
+@click.option("--params", metavar="A,B,...", help="Parameters to show. [default: the usual ones]")
+@click.option("--label", "labels", multiple=True, help="Legend text; give it once for each chain.")
+@options.burn_in
+@options.output("results/compare")
+@options.force
+def compare(params: str | None, **settings: Any) -> None:
+    """Draw a triangle plot and a table of chains. Shifts are from the first CHAIN.
+
+    Example: cobaya-djs compare chains/reference/joint_planck chains/reference/joint_djs
+    """
+    from cobaya_djs.analysis.compare import compare
+
+    names = params.replace(",", " ").split() if params else None
+    _report(compare(params=names, **settings).summary(), settings["output"])
+
+
+@click.command()
+@click.argument("run")
+@options.output("results/fisher")
+@options.packages_path
+@options.force
+def fisher(**settings: Any) -> None:
+    """Find a RUN's best fit, D_JS Hessian and covariance, and each band's share of D_JS.
+
+    Example: cobaya-djs fisher yamls/lcdm_djs.yaml
+    """
+    from cobaya_djs.analysis.fisher import fisher
+
+    _report(fisher(**settings).summary(), settings["output"])
+
+
+@click.command()
+@click.argument("run")
+@click.option(
+    "--mocks", type=click.IntRange(2), default=1000, show_default=True, help="Mocks to fit."
+)
+@click.option(
+    "--noise",
+    type=click.Choice(["gaussian", "wishart"]),
+    default="gaussian",
+    show_default=True,
+    help="Distribution of the CMB bands.",
+)
+@options.seed
+@options.output("results/coverage")
+@options.packages_path
+@options.processes
+@options.force
+def coverage(**settings: Any) -> None:
+    """Fit mocks of a RUN's data, and report bias, scatter and coverage. Resumes if stopped.
+
+    Example: cobaya-djs coverage yamls/lcdm_djs.yaml --noise wishart
+    """
+    from cobaya_djs.analysis.coverage import coverage
+
+    _report(coverage(**settings).summary(), settings["output"])
+
+
+_AXIS: dict[str, Any] = {
+    "type": (str, float, float),
+    "metavar": "NAME LOW HIGH",
+    "show_default": True,
+}
+
+
+@click.command()
+@click.option("--x", default=("w", -1.5, -0.6), help="The horizontal axis.", **_AXIS)
+@click.option(
+    "--y", default=("wa", -3.0, 2.0), help="The axis along which to find the valley.", **_AXIS
+)
+@click.option("--points", default=100, show_default=True, help="Grid points along each axis.")
+@click.option(
+    "--H0",
+    "H0",
+    multiple=True,
+    default=(67.32, 74.03),
+    show_default=True,
+    help="H0 of a surface; may be repeated.",
+)
+@click.option(
+    "--fix",
+    "fixed",
+    type=(str, float),
+    multiple=True,
+    metavar="NAME VALUE",
+    help="Hold a parameter here, not at Planck's best fit; may be repeated.",
+)
+@click.option(
+    "--data", default="pla", show_default=True, help="A name, as for the likelihood, or a table."
+)
+@click.option("--spectra", default="TT", show_default=True, help="Any of TT, TE and EE.")
+@click.option("--lmin", default=30, show_default=True, help="Lowest multipole.")
+@click.option("--lmax", type=int, help="Highest multipole.")
+@click.option(
+    "--theory",
+    type=click.Choice(["emulator", "camb"]),
+    default="emulator",
+    show_default=True,
+    help="What computes the spectra.",
+)
+@options.seed
+@options.output("results/scan")
+@options.packages_path
+@options.processes
+@options.force
+def scan(**settings: Any) -> None:
+    """Map the published D_JS over two parameters, and trace its valley. Resumes if stopped.
+
+    Example: cobaya-djs scan --x omch2 0.11 0.13 --y H0 60 75
+    """
+    from cobaya_djs.analysis.scan import scan
+
+    _report(scan(**settings).summary(), settings["output"])
+
+
+@click.command()
+@options.output("results/figures")
+@options.packages_path
+@options.processes
+@options.force
+def figures(**settings: Any) -> None:
+    """Draw the figures of Stephens, Vannah & Gleiser 2020 and of Saini 2003.
+
+    Example: cobaya-djs figures --output papers
+    """
+    from cobaya_djs.analysis.figures import figures
+
+    _report(figures(**settings), settings["output"])
+
+
+@click.command()
+@click.argument("chain")
+@click.option(
+    "--points", type=click.IntRange(2), default=200, show_default=True, help="CAMB calls."
+)
+@options.burn_in
+@options.output("results/verify")
+@options.packages_path
+@options.processes
+@options.force
+def verify(**settings: Any) -> None:
+    """Recompute points of a CHAIN with CAMB, and report how its means move. Resumes if stopped.
+
+    Example: cobaya-djs verify chains/reference/joint_djs
+    """
+    from cobaya_djs.analysis.verify import verify
+
+    _report(verify(**settings).summary(), settings["output"])
+
+
+@click.command()
+@click.option(
+    "--points", type=click.IntRange(1), default=4500, show_default=True, help="CAMB calls."
+)
+@options.output("results/emulator")
+@options.processes
+@options.force
+def train(**settings: Any) -> None:
+    """Rebuild the emulator from CAMB. Resumes if stopped.
+
+    Example: mpiexec -n 64 cobaya-djs train
+    """
+    from cobaya_djs.analysis.train import train
+
+    _report(
+        f"Use it with the emulator's option `weights: {train(**settings)}`.", settings["output"]
+    )
+
+
+COMMANDS = (demo, init, compare, fisher, coverage, scan, figures, verify, train)

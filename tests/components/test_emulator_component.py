@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+from cobaya_djs import InputError
+from cobaya_djs.analysis.runs import EMULATOR, build_model, with_camb
+from cobaya_djs.cosmology.boltzmann import BEST_FIT
+
+Z = np.array([0.0, 0.5, 2.3])
+NEEDS = {
+    "Cl": {"tt": 2500, "PP": 2500},
+    **{
+        name: {"z": Z}
+        for name in ("Hubble", "angular_diameter_distance", "comoving_radial_distance")
+    },
+}
+DERIVED = dict.fromkeys(["omegam", "omegal", "rdrag", "sigma8", "thetastar", "zdrag"])
+
+
+def bare(params=None, **options):
+    params = {
+        name: value for name, value in {**BEST_FIT, **(params or {})}.items() if value != "omit"
+    }
+    return {"theory": {EMULATOR: options}, "likelihood": {"one": None}, "params": params}
+
+
+def evaluated(info, needs=NEEDS):
+    model = build_model(info)
+    model.add_requirements(needs)
+    return model.provider, model.logposterior({}).derived
+
+
+@pytest.mark.parametrize(("omch2", "calls", "tolerance"), [(0.12, 0, 0.01), (0.16, 1, 1e-6)])
+def test_it_is_a_drop_in_for_camb_inside_its_domain_and_out(omch2, calls, tolerance, caplog):
+    info = bare(
+        {"omch2": "omit", "omegach2": omch2, "w": -0.9, "wa": -0.3, "nnu": 3.044, **DERIVED}
+    )
+    (ours, derived), (theirs, expected) = evaluated(info), evaluated(with_camb(info))
+    assert derived == pytest.approx(expected, rel=tolerance / 30)
+    for units in ("1", "K2", "FIRASmuK2"):
+        for ell_factor in (True, False):
+            got, want = ours.get_Cl(ell_factor, units), theirs.get_Cl(ell_factor, units)
+            for name in ("tt", "ee", "pp"):
+                assert got[name][:800] == pytest.approx(want[name][:800], rel=tolerance, abs=0)
+    for getter, options in [
+        ("Hubble", {}),
+        ("Hubble", {"units": "1/Mpc"}),
+        ("angular_diameter_distance", {}),
+        ("comoving_radial_distance", {}),
+    ]:
+        for z in (Z, 0.5):
+            got, want = (getattr(each, f"get_{getter}")(z, **options) for each in (ours, theirs))
+            assert got.shape == want.shape
+            assert got == pytest.approx(want, rel=3e-5, abs=1e-9)
+    emulator = ours.model.theory[EMULATOR]
+    with caplog.at_level("INFO"):
+        emulator.close()
+    assert f"CAMB calls outside the domain: {calls}." in caplog.text
+
+
+def test_it_serves_cobayas_own_likelihoods_as_camb_does(packages, shipped):
+    info = shipped("joint_planck")
+    ours, theirs = build_model(info), build_model(with_camb(info))
+    point = [0.0224, 0.1195, 0.054, 3.043, 0.966, 1.0409, -0.67, -1.1, 1.0005]
+    assert ours.loglikes(point)[0] == pytest.approx(theirs.loglikes(point)[0], abs=0.05)
+
+
+def test_distances_alone_need_no_domain():
+    provider, _ = evaluated(bare({"omch2": 0.3, "tau": "omit"}), {"Hubble": {"z": Z}})
+    assert provider.get_Hubble(0) == pytest.approx(67.32)
+    assert not provider.model.theory[EMULATOR].counts
+
+
+@pytest.mark.parametrize(
+    ("params", "options", "message"),
+    [
+        ({"nnu": {"prior": [2, 4]}}, {}, "not trained for the parameter `nnu`"),
+        ({"Alens": 1.1}, {}, "not trained for the parameter `Alens`"),
+        ({"w": "omit", "w0": -0.9}, {}, "Rename the parameter `w0` to `w`"),
+        ({"thetastar": 0.0104}, {}, "exactly one of"),
+        ({"ns": "omit", "sigma8": None}, {}, "needs ns"),
+        ({}, {"extra_args": {"dark_energy_model": "fluid"}}, "only for ppf"),
+        ({}, {"extra_args": {"halofit_version": "takahashi"}}, "not trained for `halofit_version"),
+        ({}, {"extra_args": {"mnu": 0.1}}, "given twice"),
+        ({}, {"extra_args": {"use_tabulated_w": True}}, "needs both"),
+        ({}, {"extra_args": {"theta_H0_range": 40}}, "two rising values"),
+        ({}, {"path": "my_camb"}, "of your own"),
+    ],
+)
+def test_what_was_not_trained_is_refused_at_start_up(params, options, message):
+    with pytest.raises(InputError, match=message):
+        build_model(bare(params, **options))
+
+
+@pytest.mark.parametrize("wanted", [{"bb": 100}, {"tt": 4000}])
+def test_spectra_that_it_lacks_are_refused(wanted):
+    with pytest.raises(Exception, match="use `camb:`"):
+        evaluated(bare(), {"Cl": wanted})
+
+
+def test_seeded_draws_over_the_prior_are_finite_or_excluded_without_camb(packages, shipped):
+    model, rng = build_model(shipped("joint_djs")), np.random.default_rng(0)
+    points = model.prior.sample(3000, ignore_external=True, random_state=rng)
+    low, high = model.prior.bounds(confidence=0.9999).T
+    edge = rng.random(points.shape)
+    values = np.array(
+        [model.logpost(p) for p in np.where(edge < 0.05, low, np.where(edge > 0.95, high, points))]
+    )
+    assert np.all(values < np.inf)
+    assert np.isfinite(values).mean() > 0.2
+    assert model.theory[EMULATOR].counts["CAMB"] == 0

@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from cobaya_djs import InputError
+from cobaya_djs.components.sky import load_sky
+from cobaya_djs.data.simulated_sky import mock_bands
+from cobaya_djs.emulator.reference import fiducial_spectra
+
+ELL = np.arange(30, 90)
+D = fiducial_spectra()[0, ELL].round(3)
+SIGMA = (D * np.sqrt(2 / ELL)).round(3)
+
+
+def write(path, columns, header="l Dl sigma", separator=" "):
+    rows = (separator.join(map(str, row)) for row in zip(*columns, strict=True))
+    path.write_text("\n".join([header, *rows]))
+    return str(path)
+
+
+@pytest.mark.parametrize(
+    ("header", "separator", "order"),
+    [
+        ("", " ", (0, 1, 2)),
+        ("# l Dl sigma", "\t", (0, 1, 2)),
+        ("My spectrum, 2024\n\nELL,D_ell [muK^2],Error", ",", (0, 1, 2)),
+        ("sigma;TT;multipole", ";", (2, 1, 0)),
+    ],
+)
+def test_a_table_reads_the_same_however_it_is_saved(tmp_path, header, separator, order):
+    bands = load_sky(
+        write(tmp_path / "tt.csv", [(ELL, D, SIGMA)[i] for i in order], header, separator)
+    )
+    assert bands.values.tolist() == D.tolist()
+    assert bands.covariance.sigma == pytest.approx(SIGMA)
+    assert bands.modes == pytest.approx(2 * ELL + 1)
+
+
+@pytest.mark.parametrize(
+    ("columns", "header", "message"),
+    [
+        ((ELL, D / ELL**2 * 6.28, SIGMA / ELL**2 * 6.28), "", "multiply C_l"),
+        ((ELL, D * 1e-12, SIGMA * 1e-12), "", "K\\^2 by 1e12"),
+        ((ELL, D, SIGMA), "l Cl sigma", "holds C_l"),
+        ((ELL, D, SIGMA / 1000), "", "far below cosmic variance"),
+        ((ELL, np.where(ELL == 40, np.nan, D), SIGMA), "", "line 12: 'nan'"),
+        ((ELL, D, 0 * SIGMA), "", "errors must be positive"),
+        ((ELL // 2, D, SIGMA), "", "came before"),
+        ((ELL * 10, D, SIGMA), "", "lmin and lmax"),
+        ((-ELL, D, SIGMA), "", "l must lie"),
+        ((ELL, D), "", "no column sigma"),
+    ],
+)
+def test_bad_tables_name_their_fault(tmp_path, columns, header, message):
+    with pytest.raises(InputError, match=message):
+        load_sky(write(tmp_path / "tt.txt", columns, header))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lmin": 900, "lmax": 800}, "No TT band lies"),
+        ({"spectra": "BB"}, "any of TT, TE and EE"),
+        ({"lmax": "high"}, "must be numbers"),
+        ({"data": "planck"}, "neither a file nor one of"),
+        ({"data": {"BB": "file"}}, "name a file for TT"),
+        ({"data": "plik_lite", "packages_path": "nowhere"}, "cobaya-install"),
+    ],
+)
+def test_bad_options_name_their_mend(options, message):
+    with pytest.raises(InputError, match=message):
+        load_sky(**{"data": "simulated", **options})
+
+
+def test_users_windows_and_covariance_give_the_same_bands(tmp_path):
+    sky = load_sky("simulated", "TT EE", lmax=300)
+    files = {"covariance": tmp_path / "cov.txt", "windows": {}}
+    np.savetxt(files["covariance"], sky.covariance.matrix.toarray())
+    for name, index in (("TT", 0), ("ee", 2)):
+        own = np.flatnonzero(sky.spectrum == index)
+        files[name] = write(tmp_path / name, (sky.ell[own], sky.values[own]), "l Dl")
+        files["windows"][name] = write(
+            tmp_path / f"w{name}", (range(320), *sky.windows[own][:, :320].toarray()), ""
+        )
+    read = load_sky(files)
+    assert read.bin(fiducial_spectra()) == pytest.approx(sky.bin(fiducial_spectra()))
+    assert read.covariance.matrix == pytest.approx(sky.covariance.matrix.toarray())
+    with pytest.raises(InputError, match="The data have no TE"):
+        load_sky(files, "TE")
+    with pytest.raises(InputError, match="one column for each of"):
+        load_sky({**files, "windows": files["TT"]})
+
+
+def test_band_edges_give_the_mean_over_the_band(tmp_path):
+    means = D.reshape(-1, 10).mean(axis=1)
+    columns = (ELL[::10] + 4.5, means, SIGMA[::10] / 3, ELL[::10], ELL[9::10])
+    bands = load_sky(write(tmp_path / "tt", columns, "l Dl sigma lmin lmax"))
+    assert bands.bin(fiducial_spectra()) == pytest.approx(means, abs=1e-3)
+
+
+@pytest.mark.parametrize("wishart", [False, True])
+def test_mocks_have_the_covariance_and_only_wishart_ones_are_skewed(wishart):
+    sky, rng = load_sky("simulated", lmax=35), np.random.default_rng(0)
+    draws = np.array([mock_bands(sky, sky.values, rng, wishart) for _ in range(6000)])
+    assert np.cov(sky.covariance.whiten((draws - sky.values).T)) == pytest.approx(
+        np.eye(3), abs=0.06
+    )
+    assert stats.skew(draws[:, 0]) == pytest.approx(wishart * np.sqrt(8 / (0.55 * 325)), abs=0.08)
+
+
+def test_archive_windows_reproduce_its_binned_best_fit(packages):
+    folder = packages / "data/planck_2018_pla_spectra"
+    theory = np.pad(np.loadtxt(next(folder.glob("*theory*"))).T[1:4], ((0, 0), (2, 0)))
+    bands = load_sky("pla_binned", packages_path=packages)
+    files = (next(folder.glob(f"*{name}-binned*")) for name in ("TT", "TE", "EE"))
+    published = np.concatenate([np.loadtxt(file)[:, 4] for file in files])
+    assert abs((bands.bin(theory) - published) / bands.covariance.sigma).max() < 0.15
+
+
+@pytest.mark.parametrize("spectra", ["TT TE EE", "TT TE", "TE EE"])
+def test_correlation_inferred_from_errors_is_that_of_plik_lite(packages, spectra):
+    def correlation(data):
+        bands = load_sky(data, spectra, 300, 900, packages)
+        matrix = bands.covariance.matrix / np.outer(bands.covariance.sigma, bands.covariance.sigma)
+        half = np.count_nonzero(bands.spectrum == bands.spectrum[0])
+        return bands.ell[:half], matrix.diagonal(half)[:half]
+
+    ell, published = correlation("plik_lite")
+    assert np.interp(ell, *correlation("pla")) == pytest.approx(published, abs=0.12)
+
+
+def test_wmap_reads_with_its_total_errors(samples):
+    path = samples / "wmap_tt_spectrum_9yr_v5.txt"
+    bands, expected = load_sky(path), np.loadtxt(path)[28:]
+    assert np.column_stack([bands.ell, bands.values, bands.covariance.sigma]) == pytest.approx(
+        expected[:, :3]
+    )
