@@ -15,7 +15,7 @@ from cobaya_djs.storage import PathLike, refuse_overwrite
 
 def train(
     output: PathLike = "results/emulator",
-    points: int = 4500,
+    points: int = 3900,
     processes: int | None = None,
     force: bool = False,
 ) -> Path:

@@ -39,6 +39,10 @@ class Lensing(Component, native):
     Planck 2018's lensing likelihood \cite{Aghanim:2018oex}: `planck_2018_lensing.native`, quicker.
     """
 
+    @classmethod
+    def get_bibtex(cls) -> Any:
+        return native.get_bibtex()
+
     def set_up(self) -> None:
         if (self.like_approx, self.ncl, self.aberration_coeff) != ("gaussian", 1, 0):
             raise InputError("This data set needs `planck_2018_lensing.native`. Use that instead.")

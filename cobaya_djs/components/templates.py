@@ -58,7 +58,9 @@ def extra_templates(model: Any, names: list[str], requirement: dict[str, int]) -
     sampled, bounds = list(model.parameterization.sampled_params()), model.prior.bounds()
     length, templates = max(requirement.values()) + 1, []
     logging.getLogger("templates").info("Computing D_JS templates for %s.", ", ".join(names))
-    with Model(params, {"one": {}}, None, theory, model.components[0].packages_path) as twin:
+    with Model(
+        params, {"one": {"noise": None}}, None, theory, model.components[0].packages_path
+    ) as twin:
         twin.add_requirements({"Cl": requirement})
         for name in names:
             index, ends = sampled.index(name), []

@@ -10,6 +10,7 @@ from scipy.io import FortranFile
 
 from cobaya_djs.data.bands import CMB_SPECTRA, MAX_MULTIPOLE, BandPowers, correlate, top_hats
 from cobaya_djs.data.covariance import Covariance, read_matrix
+from cobaya_djs.data.simulated_sky import SKY_FRACTION
 from cobaya_djs.data.tables import Table, checked_path, read_numbers
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike
@@ -173,14 +174,16 @@ def check_units(bands: BandPowers, spectra: Array) -> None:
 def add_sky_correlation(bands: BandPowers, spectra: Array) -> BandPowers:
     """For spectra that come with errors alone: the correlation between TT, TE and EE.
 
-    Signal plus noise follows from the errors, with the sky fraction read from the bands
-    closest to cosmic variance. Without it, one sky would count as three.
+    Signal plus noise follows from the errors, with the sky fraction read from the TT bands
+    closest to cosmic variance, or else Planck's. Without this, one sky would count as three.
     """
     if len(bands.names) == 1:
         return bands
     full_sky = bands.covariance.sigma * np.sqrt(bands.modes / 2)
-    auto = bands.spectrum != 1
-    root_fraction = min(1, np.percentile((bands.bin(spectra) / full_sky)[auto], 95))
+    root_fraction = SKY_FRACTION**0.5
+    if "tt" in bands.names:
+        signal = (bands.bin(spectra) / full_sky)[bands.spectrum == 0]
+        root_fraction = min(1, np.percentile(signal, 90))
     totals = []
     for index in (0, 2):
         # TE's variance is (TT EE + TE^2) / modes, which stands in for a missing spectrum.

@@ -153,7 +153,10 @@ class Table:
         for line in reversed(layout.preamble[-_SAMPLE:]):
             comment = _COMMENT.match(line)
             bare = _UNIT.sub("", line[comment.end() :] if comment else line)
-            names = [_key(cell) for cell in _split(bare, layout.separator)]
+            cells = _split(bare, layout.separator)
+            if comment and ("=" in bare or _numeric(cells)):
+                continue  # prose about a column, such as "Column 1 = multipole"
+            names = [_key(cell) for cell in cells]
             # Published supernova tables name one column more than they hold.
             if 0 <= len(names) - self.width <= (1 if comment else len(names)):
                 self._headers.append(names[: self.width])
@@ -182,6 +185,9 @@ class Table:
         in_order = all(index in (None, place) for index, place in zip(found, places, strict=False))
         if in_order and not self._named and len(places) >= len(columns):
             return places[: len(columns)]
+        if not self._headers:
+            wanted = ", ".join(names[0] for names in columns)
+            raise InputError(f"{self.path} has too few columns of numbers. Give: {wanted}.")
         missing = columns[found.index(None)]
         raise InputError(
             f"{self.path} has no column {missing[0]}. "

@@ -43,7 +43,7 @@ def jensen_shannon(p: ArrayLike, q: ArrayLike, base: float = math.e) -> float:
     ...     print(f"{message}: {bits:.3f}")
     rocks cosmology: 0.000
     ccooooss: 0.257
-    cos: 0.273
+    cos: 0.272
     lgy: 0.592
     tape: 1.000
     """

@@ -19,6 +19,8 @@ FEATURES = (
 )
 
 _U_START = (1 + Z_START) ** -0.5
+# CAMB starts its sound horizon at a = 1e-9, and that of `cosmomc_theta` at 1e-8.
+_UNCOUNTED = 1e-9 / (2 * math.sqrt(3 * 1.69 * PHOTONS))
 _EARLY = GRID.z > Z_START
 _EARLY_A, _EARLY_WEIGHTS = GRID.a[_EARLY], GRID.weights[_EARLY]
 _FIRST_EARLY = int(np.argmax(_EARLY))
@@ -75,13 +77,15 @@ class Expander:
         return self._known[2]
 
     @staticmethod
-    def _horizons(sums: list[float], baryons: float, z: float) -> tuple[float, float]:
+    def _horizons(
+        sums: list[float], baryons: float, z: float, cosmomc: bool = False
+    ) -> tuple[float, float]:
         """The sound horizon and the distance at a z near Z_START, in units of 2c/100."""
         distance, stretch, slope, sound = sums
         step = (1 + z) ** -0.5 - _U_START
         elapsed = step * (stretch + slope * step / 2)
         speed = (3 + 3 * baryons * (_U_START + step / 2) ** 2) ** -0.5
-        return sound + speed * elapsed, distance - elapsed
+        return sound + speed * elapsed - _UNCOUNTED * (10 if cosmomc else 1), distance - elapsed
 
     def from_hubble(
         self, ombh2: float, omch2: float, mnu: float, coefficients: Array, H0: float
@@ -120,7 +124,7 @@ class Expander:
             stretch = density**-0.5
             sums = self._rows.dot(stretch).tolist()
             z = _hu_sugiyama(ombh2, omega_m) if cosmomc else self._epochs(ombh2, *sums[1:3])[0]
-            sound, distance = self._horizons(sums, baryons, z)
+            sound, distance = self._horizons(sums, baryons, z, cosmomc)
             miss = math.log(theta * distance / sound)
             if abs(miss) < 2e-8:
                 H0 = 100 * math.sqrt(omega_de + others)

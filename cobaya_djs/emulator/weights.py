@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.interpolate import BSpline, make_interp_spline
 
 from cobaya_djs.cosmology.boltzmann import LMAX, SPECTRA
@@ -66,21 +67,26 @@ class Components:
         return make_interp_spline(self.nodes, self.values.astype(float))
 
     @cached_property
-    def basis(self) -> Array:
-        """The components at every multipole from SPLIT on: (components, 3, LMAX + 1)."""
-        values = self.spline(np.maximum(ELL, SPLIT)) * (ELL >= SPLIT)[:, None, None]
-        return np.ascontiguousarray(values.T, dtype=np.float32)
+    def _interpolation(self) -> Any:
+        """Takes the coefficients of three splines to their values from SPLIT on."""
+        rows = BSpline.design_matrix(ELL[SPLIT:], self.spline.t, 3, extrapolate=True)
+        rows = sparse.vstack([sparse.csr_array((SPLIT, rows.shape[1])), rows])
+        return sparse.block_diag([rows] * 3, format="csr")
+
+    @cached_property
+    def _coefficients(self) -> Array:
+        return np.asarray(self.spline.c.swapaxes(0, 1).reshape(-1, self.values.shape[2]))
 
     def summed(self, weights: Array) -> Array:
-        flat = weights.astype(np.float32).dot(self.basis.reshape(len(weights), -1))
-        return np.asarray(flat.reshape(3, -1), dtype=float)
+        """The spectra (3, LMAX + 1) for these amplitudes; columns of them add a last axis."""
+        flat = self._interpolation @ self._coefficients.dot(weights)
+        return np.asarray(flat.reshape(3, LMAX + 1, *weights.shape[1:]))
 
     def stretched(self, features: Array) -> Array:
         """The spectra, for components that sum to `from_logs`' rows at stretched multipoles."""
-        weights, spline = self.polynomial(features), self.spline
-        logs = spline.c.reshape(-1, len(weights)).dot(weights).reshape(-1, 3)
+        logs = self._coefficients.dot(self.polynomial(features)).reshape(3, -1).T.copy()
         x = stretched_multipoles(features).clip(self.nodes[0], self.nodes[-1])
-        return from_logs(np.ascontiguousarray(BSpline.construct_fast(spline.t, logs, 3)(x).T))
+        return from_logs(BSpline.construct_fast(self.spline.t, logs, 3)(x).T.copy())
 
     def arrays(self, prefix: str) -> dict[str, Array]:
         own = {f"{prefix}nodes": self.nodes, f"{prefix}values": self.values.astype(np.float32)}
@@ -111,8 +117,9 @@ class Zone:
     def bases(self) -> dict[str, Spectra]:
         """For each block, the spectra that one unit of each of its outputs adds."""
         low = np.eye(LMAX + 1, SPLIT)[:, 2:]
+        acoustic = self.linear.summed(np.eye(self.linear.values.shape[2]))
         parts = {
-            "acoustic": dict(zip(SPECTRA, self.linear.basis.transpose(1, 2, 0), strict=False)),
+            "acoustic": dict(zip(SPECTRA, acoustic, strict=False)),
             "temperature": {"tt": np.hstack([low, 0 * low]), "te": np.hstack([0 * low, low])},
             "polarisation": {"ee": low},
             "lensing": {"pp": np.pad(lensing_basis(), ((0, 0), (0, 1)))},  # sigma8^2 is last

@@ -48,7 +48,7 @@ def test_a_table_reads_the_same_however_it_is_saved(tmp_path, header, separator,
         ((ELL // 2, D, SIGMA), "", "came before"),
         ((ELL * 10, D, SIGMA), "", "lmin and lmax"),
         ((-ELL, D, SIGMA), "", "l must lie"),
-        ((ELL, D), "", "no column sigma"),
+        ((ELL, D), "", "too few columns of numbers. Give: l, Dl, sigma"),
     ],
 )
 def test_bad_tables_name_their_fault(tmp_path, columns, header, message):
