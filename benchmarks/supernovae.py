@@ -1,7 +1,4 @@
-"""The speed of the supernova likelihood, beside Cobaya's own, on simulated samples.
-
-python benchmarks/supernovae.py
-"""
+"""The speed of the supernova likelihood, beside Cobaya's own, on simulated samples."""
 
 import logging
 import tempfile
@@ -89,10 +86,3 @@ def large_start_up():
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     return elapsed, peak
-
-
-if __name__ == "__main__":
-    for label, ours, baseline, theirs in rows():
-        print(f"{label}: {ours * 1e6:.0f} us, {theirs / ours:.1f} times as fast as {baseline}")
-    elapsed, peak = large_start_up()
-    print(f"start-up, 100,000 supernovae: {elapsed:.1f} s, {peak / 1e6:.0f} MB")

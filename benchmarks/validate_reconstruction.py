@@ -8,12 +8,12 @@ calls CAMB 20 times.
 
 import logging
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
 import camb
 import numpy as np
+from checks import main
 from cobaya.model import get_model
 from cobaya.tools import resolve_packages_path
 
@@ -241,13 +241,5 @@ def emulator(count=20):
     yield "largest", max(errors)
 
 
-CHECKS = [kernels, paper, stock, union3, coverage, false_alarms, divergence, bands, emulator]
-
 if __name__ == "__main__":
-    known = {check.__name__: check for check in CHECKS}
-    if set(sys.argv[1:]) - set(known):
-        sys.exit(f"Choose among: {' '.join(known)}")
-    for name in sys.argv[1:] or known:
-        print(f"{name}: {known[name].__doc__.splitlines()[0]}")
-        for label, value in known[name]():
-            print(f"  {label}: {value:.3g}", flush=True)
+    main([kernels, paper, stock, union3, coverage, false_alarms, divergence, bands, emulator])

@@ -1,0 +1,282 @@
+"""The accuracy figures of the manual, on the real data.
+
+    python benchmarks/validate.py [CHECK ...]
+
+CAMB's answers are kept under results/validation, so that a second run is quick.
+"""
+
+import copy
+import os
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from checks import main
+
+from cobaya_djs import PublishedStatistic, coverage, fisher, scan
+from cobaya_djs.analysis.chains import load_chain
+from cobaya_djs.analysis.fitting import best_fit, refit
+from cobaya_djs.analysis.parallel import parallel_map
+from cobaya_djs.analysis.runs import EMULATOR, build_model, load_run, run_chains
+from cobaya_djs.analysis.valley import lowest
+from cobaya_djs.components.sky import load_sky
+from cobaya_djs.cosmology.background import C_KM_S
+from cobaya_djs.cosmology.boltzmann import BEST_FIT, camb_results, run_camb
+from cobaya_djs.emulator.design import TABLE_A, lesson
+from cobaya_djs.emulator.surrogate import Surrogate
+from cobaya_djs.emulator.universe import GRID, OutsideDomain
+
+ROOT = Path(__file__).resolve().parents[1]
+WORK, DJS = ROOT / "results/validation", "cobaya_djs.JensenShannon"
+PUBLISHED = {67.32: (-1.061, -5.792, -4.750), 74.03: (-1.013, -6.518, -6.467)}
+
+
+def shipped(name, **options):
+    info = load_run(ROOT / f"yamls/{name}.yaml")
+    if options:
+        info["likelihood"][DJS].update(options)
+    return info
+
+
+def reference(name):
+    return load_chain(ROOT / "chains/reference" / name).rows
+
+
+def largest(ours, exact):
+    return np.abs(ours / exact - 1).max()
+
+
+def emulator():
+    """Median, 95th percentile and largest error, on points that the fit has not seen."""
+    plik, z, errors = load_sky(), np.geomspace(0.01, 1100, 40), {}
+    surrogates, outside = (Surrogate(), Surrogate(table_a=TABLE_A)), 0
+    for exact in parallel_map(partial(lesson, seed=1), 240, "CAMB", WORK / "lessons"):
+        point = {key: value.item() if value.ndim == 0 else value for key, value in exact.items()}
+        surrogate = surrogates["wde_w_array" in point]
+        try:
+            universe = surrogate.universe(point)
+            found, spectra = surrogate.predict(universe, point), point["spectra"]
+            inputs = {k: v for k, v in point.items() if k in BEST_FIT or "w" in k}
+            angle = {k: v for k, v in inputs.items() if k != "H0"} | {
+                "thetastar": point["thetastar"] / 100
+            }
+            solved = surrogate.universe(angle) if not found.zone.stretched else None
+        except (OutsideDomain, KeyError):
+            outside += 1
+            continue
+        cmb, background = found.cmb(), camb_results(inputs, spectra=False)
+        distances = background.comoving_radial_distance(z, tol=1e-7)
+        row = {
+            "d'C^-1 d": np.sum(plik.covariance.whiten(plik.bin(cmb - spectra[:3])) ** 2),
+            "potential": largest(found.potential()[8:401], spectra[3, 8:401]),
+            "low-l EE": largest(cmb[2, 2:30], spectra[2, 2:30]),
+            "low-l TT": largest(cmb[0, 2:30], spectra[0, 2:30]),
+            "sigma8": largest(found.sigma8, point["sigma8"]),
+            "distances": largest(GRID.comoving_distance(z) @ universe.stretch, distances),
+            "H(z)": largest(
+                C_KM_S / (GRID.hubble_distance(z) @ universe.stretch),
+                background.hubble_parameter(z),
+            ),
+            "rdrag": largest(universe.rdrag, point["rdrag"]),
+            "H0 from theta": largest(solved.H0, point["H0"]) if solved else np.nan,
+        }
+        for zone in (found.zone.name, "all"):
+            errors.setdefault(zone, []).append(row)
+    yield "points outside the domain, or where CAMB fails", outside
+    for zone, rows in errors.items():
+        yield f"{zone}, points", len(rows)
+        for name in rows[0]:
+            if values := [row[name] for row in rows if np.isfinite(row[name])]:
+                yield (
+                    f"{zone}, {name}",
+                    " ".join(f"{v:.2g}" for v in np.percentile(values, [50, 95, 100])),
+                )
+
+
+def chains():
+    """The reference chains: convergence, `modes` against Planck's, and `fisher` against them."""
+    for path in sorted((ROOT / "chains/reference").glob("*.1.txt")):
+        chain = load_chain(path)
+        shown = [name for name in ("H0", "omegam", "w", "wa") if name in chain.rows]
+        means = ", ".join(
+            f"{n} {chain.rows[n].mean():.4g} +- {chain.rows[n].std():.2g}" for n in shown
+        )
+        yield chain.name, f"R-1 {chain.rminus1():.4f}, {means}"
+    for model in ("lcdm", "w0wa", "joint"):
+        planck = reference(f"{model}_planck").loc[:, "ombh2":"H0"]
+        for kind in ("modes", "djs"):
+            ours = reference(f"{model}_{kind}")[planck.columns]
+            yield (
+                f"{model}_{kind}, largest shift",
+                ((ours.mean() - planck.mean()) / planck.std()).abs().max(),
+            )
+            ratios = ours.std() / planck.std()
+            yield f"{model}_{kind}, width ratios", f"{ratios.min():.3f} to {ratios.max():.3f}"
+    for name in ("lcdm_djs", "lcdm_modes"):
+        table = fisher(shipped(name)).table
+        yield (
+            f"fisher against {name}",
+            largest(table["sigma"].to_numpy(), reference(name)[table["parameter"]].std()),
+        )
+
+
+def _campaign(info, noise="gaussian"):
+    table = coverage(info, 1000, noise, output=WORK / "coverage", force=True).table
+    spans = (
+        f"{key} {table[key].min():.3f} to {table[key].max():.3f}"
+        for key in ("scatter", "cover68", "cover95")
+    )
+    return f"bias {table['bias'].abs().max():.3f}, {', '.join(spans)}"
+
+
+def mocks():
+    """1,000 mocks of plik_lite each, fitted through the emulator: extremes over the parameters."""
+    for weighting in ("power", "modes"):
+        for spectra in ("TT", "TTTEEE"):
+            yield (
+                f"{weighting}, {spectra}",
+                _campaign(shipped("lcdm_djs", weighting=weighting, spectra=spectra)),
+            )
+    for name, noise in (
+        ("lcdm_djs", "wishart"),
+        ("joint_djs", "gaussian"),
+        ("joint_djs", "wishart"),
+    ):
+        yield f"{name}, {noise}", _campaign(shipped(name), noise)
+
+
+def _camb_djs(points, index):
+    sky = load_sky("pla", "TT")
+    return {"djs": PublishedStatistic(sky.values).djs(sky.bin(run_camb(points[index])["spectra"]))}
+
+
+def valleys():
+    """The valleys in wa, against the published quadratics and against CAMB."""
+    found = scan(output=WORK / "scan", force=True).valleys
+    offsets, places, points = np.array([-0.06, -0.02, 0.02, 0.06]), [], []
+    for H0, terms in PUBLISHED.items():
+        valley = found[found["surface"] == H0]
+        inside = valley[valley["x"].between(-1.3, -0.7)]
+        yield (
+            f"H0 = {H0}, from the paper",
+            np.abs(inside["y"] - np.polyval(terms, inside["x"])).max(),
+        )
+        for w in (-1.3, -1.0, -0.7):
+            places.append(np.interp(w, valley["x"], valley["y"]))
+            points += [
+                {**BEST_FIT, "H0": H0, "w": w, "wa": round(places[-1], 2) + step}
+                for step in offsets
+            ]
+    djs = np.reshape(
+        [r["djs"] for r in parallel_map(partial(_camb_djs, points), 24, "CAMB")], (6, 4)
+    )
+    exact = [
+        round(place, 2) + lowest(offsets, row)[0] for place, row in zip(places, djs, strict=True)
+    ]
+    yield "from CAMB, at six points", np.abs(np.subtract(exact, places)).max()
+
+
+def wmap():
+    """WMAP9 TT from l = 30 with a prior on tau: `modes` against the Gaussian sibling."""
+    path = Path(os.environ["COBAYA_PACKAGES_PATH"]).parent / "samples/wmap_tt_spectrum_9yr_v5.txt"
+    info = shipped("lcdm_modes")
+    del info["params"]["A_planck"]
+    info["params"]["tau"]["prior"] = {
+        "dist": "truncnorm",
+        "loc": 0.0543,
+        "scale": 0.007,
+        "a": -6,
+        "b": 6,
+    }
+    info["sampler"]["cobaya_djs.FastMCMC"].update(Rminus1_stop=0.002, seed=1)
+    likelihoods = {
+        "gaussian": {"cobaya_djs.Gaussian": {"data": str(path)}},
+        "modes": {DJS: {"data": str(path), "weighting": "modes"}},
+    }
+    runs = [
+        {**info, "likelihood": each, "output": str(WORK / name), "force": True}
+        for name, each in likelihoods.items()
+    ]
+    runs[1] = copy.deepcopy(runs[1])
+    runs[1]["sampler"]["cobaya_djs.FastMCMC"]["seed"] = 2
+    run_chains(runs)
+    first, second = (load_chain(run["output"]).draw(20000).loc[:, "ombh2":"H0"] for run in runs)
+    yield "largest shift", ((second.mean() - first.mean()) / first.std()).abs().max()
+    yield (
+        "Gaussian",
+        ", ".join(
+            f"{n} {first[n].mean():.4g} +- {first[n].std():.2g}"
+            for n in ("ombh2", "omch2", "ns", "H0")
+        ),
+    )
+
+
+def robustness():
+    """Errors, and shifts under faults in the data, in units of the Gaussian errors."""
+    names, rng = ["ombh2", "omch2", "theta_MC_100", "ns", "logA"], np.random.default_rng(0)
+    picks, signs = rng.random((60, 613)).argsort(axis=1)[:, :3], rng.choice([-1, 1], (60, 3))
+    for spectra in ("TT", "TTTEEE"):
+        unit = None
+        for kind in ("gaussian", "modes", "power"):
+            info = shipped("lcdm_djs", spectra=spectra, weighting=kind)
+            if kind == "gaussian":
+                info["likelihood"] = {
+                    "cobaya_djs.Gaussian": {"spectra": spectra},
+                    "cobaya_djs.LowE": None,
+                }
+            model = build_model(info)
+            like, fit = next(iter(model.likelihood.values())), best_fit(model)
+            columns = [list(model.parameterization.sampled_params()).index(name) for name in names]
+            unit = fit.sigma[columns] if unit is None else unit
+            clean, statistic, sigma = (
+                like.model_bands(),
+                like.statistic,
+                like.bands.covariance.sigma,
+            )
+
+            def fitted(data, like=like, statistic=statistic, model=model, fit=fit, columns=columns):
+                like.statistic = statistic.with_data(data)
+                return refit(model, fit).point[columns]
+
+            centre = fitted(clean)
+            spoilt = np.tile(clean, (len(picks), 1))
+            for row, bands, sign in zip(spoilt, picks % len(clean), signs, strict=True):
+                row[bands] += np.where(sign > 0, 10, -4) * sigma[bands]
+            figures = {
+                "errors": fit.sigma[columns],
+                "all bands 1% high": fitted(1.01 * clean) - centre,
+                "TE 2% and EE 4% high": fitted(clean * (1 + 0.02 * like.bands.spectrum)) - centre,
+                "three bands +10 or -4 sigma off, rms": np.sqrt(
+                    np.mean([(fitted(row) - centre) ** 2 for row in spoilt], axis=0)
+                ),
+            }
+            for label, values in figures.items():
+                yield (
+                    f"{spectra}, {kind}, {label} ({' '.join(names)})",
+                    " ".join(f"{v:.2f}" for v in values / unit),
+                )
+
+
+def draws():
+    """100,000 seeded draws over the priors of each kind of run, one value in ten at an edge."""
+    for name in ("joint_djs", "joint_modes", "freeform_djs"):
+        model, rng = build_model(shipped(name)), np.random.default_rng(1)
+        points = model.prior.sample(100_000, ignore_external=True, random_state=rng)
+        low, high = model.prior.bounds(confidence=0.999999).T
+        edge = rng.random(points.shape)
+        values = np.array(
+            [
+                model.logpost(p)
+                for p in np.where(edge < 0.05, low, np.where(edge > 0.95, high, points))
+            ]
+        )
+        counts = (
+            np.isfinite(values).sum(),
+            np.isneginf(values).sum(),
+            model.theory[EMULATOR].counts["CAMB"],
+        )
+        yield name, "{} finite, {} -inf, {} CAMB calls".format(*counts)
+
+
+if __name__ == "__main__":
+    main([emulator, chains, mocks, valleys, wmap, robustness, draws])
