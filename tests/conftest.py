@@ -52,7 +52,13 @@ def simulated_run(shipped):
     """LCDM on the simulated sky with a prior on tau, which needs no packages path."""
     info = shipped("lcdm_djs")
     info["likelihood"] = {"cobaya_djs.JensenShannon": {"data": "simulated"}}
-    info["params"]["tau"]["prior"] = {"dist": "norm", "loc": 0.0543, "scale": 0.005}
+    info["params"]["tau"]["prior"] = {
+        "dist": "truncnorm",
+        "loc": 0.0543,
+        "scale": 0.005,
+        "a": -8,
+        "b": 8,
+    }
     info["sampler"]["cobaya_djs.FastMCMC"]["seed"] = 1
     return info
 
@@ -64,13 +70,13 @@ def mpiexec():
     if not launcher:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the `mpi` extra is not installed")
 
-    def run(*command):
+    def run(*command, fails=False):
         line = [launcher, "-launcher", "fork", "-iface", "lo", "-n", "2", sys.executable, *command]
         env = {name: value for name, value in os.environ.items() if name != "COBAYA_NOMPI"}
         done = subprocess.run(
             list(map(str, line)), capture_output=True, text=True, timeout=300, env=env
         )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
+        assert bool(done.returncode) == fails, done.stdout + done.stderr
+        return done.stdout + done.stderr
 
     return run

@@ -115,13 +115,17 @@ def _read_part(path: Path) -> pd.DataFrame:
 def load_chain(path: PathLike, burn_in: float | None = None) -> Chain:
     """Read a Cobaya chain. By default 30% is burn-in, unless that was removed before."""
     root = chain_root(path)
-    record = root.with_name(f"{root.name}.updated.yaml")
-    pattern = re.compile(re.escape(root.name) + r"\.\d+\.txt")
-    files = sorted(file for file in root.parent.glob("*.txt") if pattern.fullmatch(file.name))
+    folder, prefix = (
+        (root, "") if (root / "updated.yaml").is_file() else (root.parent, f"{root.name}.")
+    )
+    record, pattern = folder / f"{prefix}updated.yaml", re.compile(re.escape(prefix) + r"\d+\.txt")
+    files = sorted(file for file in folder.glob("*.txt") if pattern.fullmatch(file.name))
     if not record.is_file() or not files:
         raise InputError(f"There is no chain at {root}. Give the `output` of a finished run.")
     text = record.read_text(encoding="utf-8")
     info = yaml_load_file(str(record), text)
+    if not Path(info.get("packages_path") or "").is_dir():  # that of another machine
+        del info["packages_path"]
     if burn_in is None:
         trimmed = text.startswith(TRIMMED_MARK) or (info.get("post") or {}).get("skip")
         burn_in = 0 if trimmed else BURN_IN

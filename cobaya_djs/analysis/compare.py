@@ -115,7 +115,7 @@ def comparison_files(output: PathLike) -> list[Path]:
 
 
 def compare(
-    roots: Sequence[PathLike],
+    roots: Sequence[PathLike] | Path,
     params: Sequence[str] | None = None,
     labels: Sequence[str] | None = None,
     burn_in: float | None = None,
@@ -128,7 +128,8 @@ def compare(
     """
     files = comparison_files(output) if output else []
     refuse_overwrite(files, force)
-    chains = [load_chain(root, burn_in) for root in roots]
+    paths = [roots] if isinstance(roots, str | Path) else roots
+    chains = [load_chain(root, burn_in) for root in paths]
     known = list(dict.fromkeys(name for chain in chains for name in _varying(chain)))
     if unknown := [name for name in params or () if name not in known]:
         raise InputError(f"No chain varies {', '.join(unknown)}. Choose from: {', '.join(known)}.")

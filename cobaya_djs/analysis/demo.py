@@ -34,13 +34,12 @@ def _simulated(kind: str) -> dict[str, Any]:
     return info
 
 
-def _install(runs: list[dict[str, Any]], packages_path: str | None, output: PathLike) -> str:
-    """Install whatever data the runs lack, beside the results if there is no packages path."""
+def _install(run: dict[str, Any], packages_path: str | None, output: PathLike) -> str:
+    """Install whatever data the run lacks, beside the results if there is no packages path."""
     path = packages_path or resolve_packages_path() or str(Path(output, "packages").resolve())
     if mpi.is_main_process():
-        needs = [{"likelihood": run["likelihood"]} for run in runs]
         try:
-            install(*needs, path=path, no_set_global=True)
+            install({"likelihood": run["likelihood"]}, path=path, no_set_global=True)
         except Exception as error:
             raise InputError(f"Could not install the data in {path}: {error}") from None
     mpi.sync_processes()
@@ -62,16 +61,15 @@ def demo(
         runs, distances = [_simulated(kind) for kind in _LABELS], {"supernovae": "simulated"}
     else:
         runs = [load_run(shipped_runs() / f"joint_{kind}.yaml") for kind in _LABELS]
-        packages_path = _install(runs, packages_path, output)
+        packages_path = _install(runs[0], packages_path, output)  # the others read the same
         distances = {"supernovae": "union3", "bao": "desi_dr2"}
     for kind, run in zip(_LABELS, runs, strict=True):
         run.update(output=str(folder / "chains" / kind), packages_path=packages_path)
         run["force" if force else "resume"] = True
-        # A margin, since `compare` measures R-1 on other pieces of the chain than Cobaya does.
-        next(iter(run["sampler"].values())).update(seed=seed, Rminus1_stop=0.005)
+        next(iter(run["sampler"].values()))["seed"] = seed
     run_chains(runs, processes)
     if mpi.is_main_process():
         reconstruct(**distances, packages_path=packages_path, output=folder, force=True)  # type: ignore[arg-type]
     return compare(
-        [run["output"] for run in runs], labels=list(_LABELS.values()), output=folder, force=force
+        [run["output"] for run in runs], labels=list(_LABELS.values()), output=folder, force=True
     )

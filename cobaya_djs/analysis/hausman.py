@@ -42,19 +42,26 @@ def data_of(info: dict[str, Any]) -> set[str]:
 
 @dataclass(frozen=True)
 class Hausman:
-    """chi^2 of the shift, over the directions in which one analysis is clearly the wider."""
+    """chi^2 of the shift, over the directions in which one analysis is clearly the wider.
+
+    In the other directions chance allows almost no shift. `p_equal` is for those, and is too
+    large, since it grants them the most excess variance that the chains could hide.
+    """
 
     chi2: float
     freedom: int
+    p_equal: float
     shifts: dict[str, float]  # each in units of sqrt(|var_1 - var_2|); NaN for equal widths
 
     @property
     def p_value(self) -> float:
-        return float(stats.chi2.sf(self.chi2, self.freedom))
+        return float(stats.chi2.sf(self.chi2, self.freedom)) if self.freedom else 1.0
 
     def __str__(self) -> str:
+        if self.p_equal < 0.05:
+            return "a shift where the widths are equal: more than chance"
         if not self.freedom:
-            return "the widths are equal within sampling noise, so any shift should be as small"
+            return "equal widths and no shift to speak of: consistent with chance"
         verdict = "more than chance" if self.p_value < 0.05 else "consistent with chance"
         value = f"chi2 = {self.chi2:.1f} for {self.freedom} directions"
         return f"{value}, p = {self.p_value:.2g}: {verdict}"
@@ -86,9 +93,9 @@ def hausman(first: Chain, second: Chain, names: list[str]) -> Hausman | None:
     narrow, wide = sorted((cov1[own, own], cov2[own, own]), key=lambda c: np.linalg.slogdet(c)[1])
     ratios, axes = linalg.eigh(wide, narrow)
     used = ratios > 1 + clear
-    chi2 = np.sum((shift[own] @ axes[:, used]) ** 2 / (ratios[used] * (1 + noise) - 1))
+    terms = (shift[own] @ axes) ** 2 / (np.maximum(ratios, 1 + clear) * (1 + noise) - 1)
+    p_equal = 1.0 if used.all() else float(stats.chi2.sf(terms[~used].sum(), (~used).sum()))
     least, most = np.sort([np.diag(cov1), np.diag(cov2)], axis=0)
     excess = np.where(most > (1 + clear) * least, most - least, np.nan)
-    return Hausman(
-        float(chi2), int(used.sum()), dict(zip(columns, shift / excess**0.5, strict=True))
-    )
+    shifts = dict(zip(columns, shift / excess**0.5, strict=True))
+    return Hausman(float(terms[used].sum()), int(used.sum()), p_equal, shifts)

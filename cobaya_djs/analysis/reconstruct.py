@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from cobaya import mpi
 from cobaya.tools import resolve_packages_path
 
 from cobaya_djs.analysis import style
@@ -50,17 +51,19 @@ def reconstruct(
     table, arrays = stem.with_suffix(".txt"), stem.with_suffix(".npz")
     if output is not None:
         refuse_overwrite([table, arrays, *style.figure_files(stem)], force)
-    packages = packages_path or resolve_packages_path()
     matrices = supernovae_covariance, supernovae_systematics
     others = bao, hubble, bao_covariance, hubble_covariance
     estimator = None
     if chain is not None:
-        if any([supernovae, *matrices, *others, omegam, weights != "evidence"]):
+        if any(
+            [supernovae, *matrices, *others, omegam, weights != "evidence", mocks != 1000, seed]
+        ):
             raise InputError("A chain brings its own data and priors. Give a CHAIN or data only.")
         from cobaya_djs.analysis.w_band import chain_band  # GetDist is slow to import
 
-        result = chain_band(chain, nodes, burn_in, packages)
+        result = chain_band(chain, nodes, burn_in, packages_path)
     else:
+        packages = packages_path or resolve_packages_path()
         probes = Probes(
             load_supernovae(supernovae, *matrices, packages)
             if supernovae or any(matrices)
@@ -69,7 +72,7 @@ def reconstruct(
         )
         estimator = make_estimator(probes, nodes, omegam)
         result = estimate(estimator, weights, mocks, seed)
-    if output is not None:
+    if output is not None and mpi.is_main_process():
         with style.styled():
             plot_reconstruction(result, estimator, stem)
         notes = [f"cobaya-djs reconstruction, format {FORMAT_VERSION}", result.summary()]

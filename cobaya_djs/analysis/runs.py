@@ -37,7 +37,8 @@ def init(folder: PathLike, force: bool = False) -> list[Path]:
         Path(folder, "yamls", f.relative_to(source)): f for f in sorted(source.rglob("*.yaml"))
     }
     refuse_overwrite(copies, force)
-    for target, original in copies.items():
+    mpi.sync_processes()
+    for target, original in copies.items() if mpi.is_main_process() else ():
         with atomic(target) as scratch:
             shutil.copyfile(original, scratch)
     return list(copies)

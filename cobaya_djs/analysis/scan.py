@@ -99,6 +99,9 @@ def _check(axes: Sequence[Axis], fixed: Mapping[str, float], points: int, theory
         raise InputError(
             f"Each axis needs NAME LOW HIGH with LOW < HIGH, and 4 to {MAX_POINTS} points."
         )
+    angles = [high for name, _, high in axes if name == "thetastar"] + [fixed.get("thetastar", 0)]
+    if max(angles) > 0.1:
+        raise InputError("Give `thetastar` in radians, as CAMB takes it: about 0.0104.")
     if theory not in ("emulator", "camb"):
         raise InputError("`theory` is emulator or camb.")
 

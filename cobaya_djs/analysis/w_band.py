@@ -1,16 +1,14 @@
 """The band of w(z) in a finished run, whether it sampled dw or integrated it out."""
 
-import logging
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from cobaya.log import LoggedError, NoLogging
-from cobaya.model import get_model
-from cobaya.tools import str_to_list
 
 from cobaya_djs.analysis.chains import Chain, load_chain, weighted_covariance
+from cobaya_djs.analysis.runs import build_model
 from cobaya_djs.components.free_form import CPL_DEFAULTS, mode_names
+from cobaya_djs.components.peers import has_cmb
 from cobaya_djs.cosmology.dark_energy import CPL
 from cobaya_djs.errors import InputError
 from cobaya_djs.reconstruction.prior import Modes
@@ -45,31 +43,31 @@ def _conditionals(
 ) -> tuple[Array, Array]:
     """The mean of dw(z) at each row, and its average covariance."""
     if options["keep_last_scattering"] is None:
-        types = [
-            str_to_list(block.get("type") or []) for block in chain.info["likelihood"].values()
-        ]
-        options["keep_last_scattering"] = any("CMB" in kinds for kinds in types)
+        options["keep_last_scattering"] = has_cmb(chain.info["likelihood"])
     info = {
-        "theory": {name: _unassigned(block) for name, block in chain.info["theory"].items()},
+        # The background is the same under any weights, so an older emulator's chain still reads.
+        "theory": {
+            name: _unassigned(block) | {"version": None}
+            for name, block in chain.info["theory"].items()
+        },
         "likelihood": {"distances": _unassigned(options), "one": None},
         "params": {
             name: block
             for name, block in chain.info["params"].items()
             if not isinstance(block, dict) or {"prior", "value"} & set(block)
         },
-        "packages_path": packages or chain.info.get("packages_path"),
-        "debug": logging.WARNING,
+        "packages_path": chain.info.get("packages_path"),
     }
-    means, covariance = [], np.zeros((len(z), len(z)))
     try:
-        with NoLogging(logging.ERROR), get_model(info) as model:
-            for point in rows[chain.sampled].to_dict("records"):
-                if np.isfinite(model.loglike(point, return_derived=False, cached=False)):
-                    mean, spread = model.likelihood["distances"].departure(z)
-                    means.append(mean)
-                    covariance += spread / len(rows)
-    except LoggedError as error:
+        model = build_model(info, str(packages) if packages else None)
+    except InputError as error:
         raise InputError(f"Cannot set up the run of {chain.root} again. {error}") from None
+    means, covariance = [], np.zeros((len(z), len(z)))
+    for point in rows[chain.sampled].to_dict("records"):
+        if np.isfinite(model.loglike(point, return_derived=False, cached=False)):
+            mean, spread = model.likelihood["distances"].departure(z)
+            means.append(mean)
+            covariance += spread / len(rows)
     if len(means) < len(rows):
         raise InputError(f"The theory now rejects points of {chain.root}. Redo the run.")
     return np.array(means), covariance

@@ -1,5 +1,6 @@
 """The `cobaya-djs` command. Each subcommand imports its work late, so that help is quick."""
 
+import traceback
 from typing import Any
 
 import click
@@ -14,8 +15,18 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
-            raise click.ClickException(str(error)) from None
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            from cobaya import mpi
+
+            expected = isinstance(error, InputError)
+            if mpi.more_than_one_process():  # or the other ranks would wait for ever
+                click.echo(f"Error: {error}" if expected else traceback.format_exc(), err=True)
+                mpi.get_mpi_comm().Abort(1)
+            if expected:
+                raise click.ClickException(str(error)) from None
+            raise
 
 
 @click.group(

@@ -8,13 +8,6 @@ import click
 from cobaya_djs.cli import options
 
 
-def _report(text: str, output: Path) -> None:
-    from cobaya import mpi
-
-    if mpi.is_main_process():
-        click.echo(f"{text}\n\nWritten to {output}")
-
-
 @click.command()
 @click.option(
     "--data",
@@ -35,7 +28,7 @@ def demo(**settings: Any) -> None:
     """
     from cobaya_djs.analysis.demo import demo
 
-    _report(demo(**settings).summary(), settings["output"] / settings["data"])
+    options.report(demo(**settings).summary(), settings["output"] / settings["data"])
 
 
 @click.command()
@@ -48,7 +41,9 @@ def init(folder: Path, force: bool) -> None:
     """
     from cobaya_djs.analysis.runs import init
 
-    _report(f"{len(init(folder, force))} files. Try: cobaya-run yamls/joint_djs.yaml", folder)
+    options.report(
+        f"{len(init(folder, force))} files. Try: cobaya-run yamls/joint_djs.yaml", folder
+    )
 
 
 @click.command()
@@ -66,7 +61,7 @@ def compare(params: str | None, **settings: Any) -> None:
     from cobaya_djs.analysis.compare import compare
 
     names = params.replace(",", " ").split() if params else None
-    _report(compare(params=names, **settings).summary(), settings["output"])
+    options.report(compare(params=names, **settings).summary(), settings["output"])
 
 
 @click.command()
@@ -81,7 +76,7 @@ def fisher(**settings: Any) -> None:
     """
     from cobaya_djs.analysis.fisher import fisher
 
-    _report(fisher(**settings).summary(), settings["output"])
+    options.report(fisher(**settings).summary(), settings["output"])
 
 
 @click.command()
@@ -108,7 +103,7 @@ def coverage(**settings: Any) -> None:
     """
     from cobaya_djs.analysis.coverage import coverage
 
-    _report(coverage(**settings).summary(), settings["output"])
+    options.report(coverage(**settings).summary(), settings["output"])
 
 
 _AXIS: dict[str, Any] = {
@@ -165,7 +160,7 @@ def scan(**settings: Any) -> None:
     """
     from cobaya_djs.analysis.scan import scan
 
-    _report(scan(**settings).summary(), settings["output"])
+    options.report(scan(**settings).summary(), settings["output"])
 
 
 @click.command()
@@ -180,7 +175,7 @@ def figures(**settings: Any) -> None:
     """
     from cobaya_djs.analysis.figures import figures
 
-    _report(figures(**settings), settings["output"])
+    options.report(figures(**settings), settings["output"])
 
 
 @click.command()
@@ -200,7 +195,7 @@ def verify(**settings: Any) -> None:
     """
     from cobaya_djs.analysis.verify import verify
 
-    _report(verify(**settings).summary(), settings["output"])
+    options.report(verify(**settings).summary(), settings["output"])
 
 
 @click.command()
@@ -217,7 +212,7 @@ def train(**settings: Any) -> None:
     """
     from cobaya_djs.analysis.train import train
 
-    _report(
+    options.report(
         f"Use it with the emulator's option `weights: {train(**settings)}`.", settings["output"]
     )
 

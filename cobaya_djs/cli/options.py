@@ -1,4 +1,4 @@
-"""Options that mean the same in every command."""
+"""What every command has in common: options that mean the same, and the last word."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -35,3 +35,11 @@ burn_in = click.option(
     type=click.FloatRange(0, 1, max_open=True),
     help="Fraction of each chain to drop. [default: 0.3, or 0 if already removed]",
 )
+
+
+def report(text: str, output: Path) -> None:
+    """Print a command's result, once however many MPI ranks ran it."""
+    from cobaya import mpi
+
+    if mpi.is_main_process():
+        click.echo(f"{text}\n\nWritten to {output}")

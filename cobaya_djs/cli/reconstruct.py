@@ -41,7 +41,7 @@ from cobaya_djs.cli import options
 @options.seed
 @options.burn_in
 @options.packages_path
-@options.output("reconstruction")
+@options.output("results/reconstruct")
 @options.force
 def reconstruct(**settings: Any) -> None:
     """Free-form w(z) from distance data, or the w(z) band of a finished CHAIN.
@@ -50,5 +50,4 @@ def reconstruct(**settings: Any) -> None:
     """
     from cobaya_djs.analysis import reconstruct as analysis
 
-    click.echo(analysis.reconstruct(**settings).summary())
-    click.echo(f"Written to {settings['output']}")
+    options.report(analysis.reconstruct(**settings).summary(), settings["output"])

@@ -55,7 +55,8 @@ class Component(Theory):
             if recorded not in ("", self.get_version().partition("+")[2]):
                 raise InputError(
                     "The data, the calibration or the emulator's weights have changed since this "
-                    "run began. Restore them, choose another `output`, or start anew with --force."
+                    "run began. Restore them, or start anew with --force. To accept the change, "
+                    "delete the `version` lines of the run's .updated.yaml."
                 )
 
     def get_version(self) -> str:

@@ -1,11 +1,12 @@
 """Mistakes in a run file that Cobaya would let pass, or refuse without naming the mend."""
 
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 from cobaya.theories.camb import CAMB
 
+from cobaya_djs.components.peers import peers
 from cobaya_djs.errors import InputError
 
 
@@ -41,26 +42,32 @@ def _multipoles(likelihood: Any) -> dict[tuple[str, str], tuple[float, float]]:
     return {("Planck", n.lower()): (2 if top < 30 else 30, top) for n, top in requested.items()}
 
 
-def _check_double_counting(model: Any) -> None:
-    used = {name: _multipoles(likelihood) for name, likelihood in model.likelihood.items()}
+def _check_double_counting(likelihoods: dict[str, Any]) -> None:
+    used = {name: _multipoles(likelihood) for name, likelihood in likelihoods.items()}
     for first, second in combinations(used, 2):
-        for sky, spectrum in sorted(used[first].keys() & used[second].keys()):
-            (a, b), (c, d) = used[first][sky, spectrum], used[second][sky, spectrum]
-            if max(a, c) <= min(b, d):
+        ours = any(hasattr(likelihoods[name], "multipoles") for name in (first, second))
+        pairs = product(used[first].items(), used[second].items())
+        for ((sky, one), (a, b)), ((other_sky, two), (c, d)) in sorted(
+            pairs, key=lambda p: p[0][0] != p[1][0]
+        ):
+            low, high = max(a, c), min(b, d)
+            # The spectra of one sky are correlated, but for the lowest multipoles and lensing.
+            correlated = ours and high >= 30 and "pp" not in (one, two)
+            if sky == other_sky and low <= high and (one == two or correlated):
+                spectra = " and ".join(dict.fromkeys((one.upper(), two.upper())))
                 raise InputError(
-                    f"{first} and {second} both use {sky} {spectrum.upper()} at "
-                    f"l = {max(a, c):g} to {min(b, d):g}, which counts it twice. Remove one, or "
-                    "part them with `spectra`, `lmin` or `lmax`."
+                    f"{first} and {second} use {sky} {spectra} at l = {low:g} to {high:g}, which "
+                    "counts one sky twice. Remove one, or part them with `lmin` and `lmax`."
                 )
 
 
 def check_run(model: Any) -> None:
-    _check_double_counting(model)
-    inputs = model.parameterization.input_params()
-    if "w0" in inputs and "w0" not in set().union(
-        *model.parameterization.input_dependencies.values(),
-        *(other.params for other in model.components if getattr(other, "params", None)),
-    ):
+    _check_double_counting(peers(model))
+    takers = [
+        name for name, needs in model.parameterization.input_dependencies.items() if "w0" in needs
+    ]
+    declared = any("w0" in (getattr(other, "params", None) or ()) for other in model.components)
+    if "w0" in model.parameterization.input_params() and not declared and set(takers) <= {"wa"}:
         raise InputError("CAMB and the emulator call w0 `w`. Rename the parameter `w0` to `w`.")
     for theory in model.theory.values():
         if not isinstance(theory, CAMB):

@@ -8,6 +8,7 @@ import numpy as np
 from cobaya.likelihood import Likelihood
 
 from cobaya_djs.components.base import Component
+from cobaya_djs.components.peers import peers
 from cobaya_djs.components.projection import projector
 from cobaya_djs.components.sky import PLANCK, PlanckInstaller, load_sky
 from cobaya_djs.components.templates import centres_and_steps, extra_templates, uncovered_parameters
@@ -126,7 +127,7 @@ class JensenShannon(Gaussian):
             raise InputError(f"`weighting` is `power` or `modes`, not {self.weighting!r}.")
         self._scale = None if str(self.scale).lower() == "calibrated" else self.scale
         if self._scale is not None and not (
-            type(self._scale) in (int, float) and 0 < self._scale < math.inf
+            isinstance(self._scale, int | float) and 0 < self._scale < math.inf
         ):
             raise InputError(f"`scale` is `calibrated` or a positive number, not {self.scale!r}.")
         self._calibration = ""
@@ -134,6 +135,15 @@ class JensenShannon(Gaussian):
 
     def fingerprint(self) -> str:
         return fingerprint(super().fingerprint(), self._calibration)
+
+    def connect(self, model: Any) -> None:
+        alone = sum(isinstance(other, JensenShannon) for other in peers(model).values()) == 1
+        if alone and "djs" in model.parameterization.constant_params():
+            raise InputError(
+                "`post` would keep the chain's old `djs`. Name it under `params` in both "
+                "`remove` and `add`."
+            )
+        super().connect(model)
 
     def make_statistic(self, model: Any) -> Statistic:
         bands = self.bands

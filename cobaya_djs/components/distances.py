@@ -8,6 +8,7 @@ from cobaya.likelihoods.base_classes import BAO, SN
 from cobaya.tools import resolve_packages_path
 
 from cobaya_djs.components.base import Component
+from cobaya_djs.components.peers import peers
 from cobaya_djs.data.expansion import ExpansionData, load_expansion
 from cobaya_djs.data.supernovae import PUBLISHED, Supernovae
 from cobaya_djs.errors import InputError
@@ -40,7 +41,7 @@ class DistanceLikelihood(Component, Likelihood):
         return fingerprint(*(data.fingerprint for data in self.sets))
 
     def connect(self, model: Any) -> None:
-        for name, other in model.likelihood.items():
+        for name, other in peers(model).items():
             for data in self.sets:
                 if other is not self and _overlap(data, other):
                     raise InputError(

@@ -8,6 +8,7 @@ from cobaya.likelihoods.base_classes import BAO, SN
 from cobaya_djs.components.checks import parameter_range
 from cobaya_djs.components.distances import DistanceLikelihood
 from cobaya_djs.components.free_form import FreeFormW, varied
+from cobaya_djs.components.peers import has_cmb, kept_by_post, peers
 from cobaya_djs.data.supernovae import PUBLISHED, load_supernovae
 from cobaya_djs.errors import InputError
 from cobaya_djs.reconstruction.marginal import Departure, marginalise
@@ -48,7 +49,7 @@ class LinearResponse(DistanceLikelihood):
             self._check_free_form(model)
             anchored = self.keep_last_scattering
             if anchored is None:
-                anchored = any("CMB" in other.type_list for other in model.likelihood.values())
+                anchored = has_cmb(model.info()["likelihood"] | kept_by_post(model))
             constant, linear = varied(model)
             modes = Modes(self.weights, self.modes, constant or bool(anchored), linear)
             self._departure = Departure(self._probes, modes, anchored)
@@ -66,7 +67,7 @@ class LinearResponse(DistanceLikelihood):
             raise InputError("The kernels are those of a flat universe. Remove `omk`.")
         blind = {
             name: other
-            for name, other in model.likelihood.items()
+            for name, other in peers(model).items()
             if other is not self
             and "CMB" not in other.type_list
             and _DISTANCES & set(map(str, other.get_requirements()))

@@ -67,7 +67,9 @@ def load_sky(
             data = {names[0] if names else "tt": data}
         bands, complete = read_spectra(data)
     bands = bands.select(
-        names or bands.names, max(lmin or 2, 2), float("inf") if lmax is None else lmax
+        names or bands.names,
+        30 if lmin is None else max(lmin, 2),
+        float("inf") if lmax is None else lmax,
     )
     fiducial = fiducial_spectra(max(bands.lmax, LMAX))
     check_units(bands, fiducial)

@@ -57,7 +57,11 @@ def extra_templates(model: Any, names: list[str], requirement: dict[str, int]) -
     centre, steps = centres_and_steps(model)
     sampled, bounds = list(model.parameterization.sampled_params()), model.prior.bounds()
     length, templates = max(requirement.values()) + 1, []
-    logging.getLogger("templates").info("Computing D_JS templates for %s.", ", ".join(names))
+    logging.getLogger("templates").info(
+        "Computing D_JS templates for %s at %s.",
+        names,
+        dict(zip(sampled, centre.tolist(), strict=True)),
+    )
     with Model(
         params, {"one": {"noise": None}}, None, theory, model.components[0].packages_path
     ) as twin:

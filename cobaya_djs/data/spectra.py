@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.io import FortranFile
 
 from cobaya_djs.data.bands import CMB_SPECTRA, MAX_MULTIPOLE, BandPowers, correlate, top_hats
-from cobaya_djs.data.covariance import Covariance, read_matrix
+from cobaya_djs.data.covariance import Covariance, read_matrix, require_errors
 from cobaya_djs.data.simulated_sky import SKY_FRACTION
 from cobaya_djs.data.tables import Table, checked_path, read_numbers
 from cobaya_djs.errors import InputError
@@ -100,11 +100,12 @@ def _implied_windows(table: Table, ell: Array) -> Any:
 
 
 def _read_spectrum(
-    path: PathLike, name: str, windows: PathLike | None, need_errors: bool
+    table: Table, name: str, windows: PathLike | None, need_errors: bool
 ) -> tuple[Array, Array, Array, Any]:
-    table = Table(path)
     if table.find(["Cl", "C_ell"]) is not None and table.find(["Dl", "D_ell"]) is None:
-        raise InputError(f"{path} holds C_l. Give D_l = l(l+1) C_l / 2 pi in muK^2, named Dl.")
+        raise InputError(
+            f"{table.path} holds C_l. Give D_l = l(l+1) C_l / 2 pi in muK^2, named Dl."
+        )
     power = ("Dl", "D_ell", name, f"Dl_{name}", f"D_{name}", "power", "bandpower", "value")
     sigma = (*_SIGMA, f"sigma_{name}", f"{name}_err")
     columns = table.locate(_ELL, power, *[sigma] * need_errors)
@@ -140,14 +141,22 @@ def read_spectra(files: Mapping[str, Any]) -> tuple[BandPowers, bool]:
             "Under `data`, name a file for TT, TE or EE, and optionally `covariance` and "
             f"`windows`. Found: {dict(files)}."
         )
-    parts = [_read_spectrum(given[name], name, windows.get(name), not matrix) for name in names]
+    if matrix and list(given) != names:
+        raise InputError(
+            "List the spectra in the order TT, TE, EE, which the covariance must have."
+        )
+    tables = {name: Table(given[name]) for name in names}
+    parts = [_read_spectrum(tables[name], name, windows.get(name), not matrix) for name in names]
     ell, values, errors = (np.hstack([part[field] for part in parts]) for field in range(3))
+    spectrum = np.repeat([CMB_SPECTRA.index(n) for n in names], [len(part[0]) for part in parts])
     if matrix:
         covariance = Covariance(read_matrix(matrix, len(ell)), f"The covariance {matrix}")
         errors = np.tile(covariance.sigma, (2, 1))
+        for name, table in tables.items():
+            own = covariance.select(spectrum == CMB_SPECTRA.index(name))
+            require_errors(own, table, table.find(_SIGMA), " Its order is TT, TE, EE.")
     else:
         covariance = Covariance(errors.mean(axis=0) ** 2)
-    spectrum = np.repeat([CMB_SPECTRA.index(n) for n in names], [len(part[0]) for part in parts])
     shapes = sparse.csr_array(sparse.vstack([part[3] for part in parts]))
     return BandPowers(spectrum, ell, values, covariance, shapes, errors), bool(matrix)
 
@@ -162,7 +171,8 @@ def check_units(bands: BandPowers, spectra: Array) -> None:
         if abs(ratio - 1) > max(0.4, 6 / np.linalg.norm(model)):
             raise InputError(
                 f"The {name} data are {ratio:.2g} times the Planck best fit. Give {name} as "
-                "D_l = l(l+1) C_l / 2 pi in muK^2: multiply C_l by l(l+1) / 2 pi, and K^2 by 1e12."
+                "D_l = l(l+1) C_l / 2 pi in muK^2: multiply C_l by l(l+1) / 2 pi, and K^2 by 1e12. "
+                "If the table is another spectrum, say which in `spectra`."
             )
         if name != "TE" and np.median(model * np.sqrt(2 / bands.modes[inside])) > 3:
             raise InputError(

@@ -182,8 +182,7 @@ class Table:
             return [index for index in found if index is not None]
         sample = zip(*self._rows[-_SAMPLE:], strict=True)
         places = [i for i, cells in enumerate(sample) if 2 * _numeric(cells) >= len(cells)]
-        in_order = all(index in (None, place) for index, place in zip(found, places, strict=False))
-        if in_order and not self._named and len(places) >= len(columns):
+        if found.count(None) == len(found) and not self._named and len(places) >= len(columns):
             return places[: len(columns)]
         if not self._headers:
             wanted = ", ".join(names[0] for names in columns)

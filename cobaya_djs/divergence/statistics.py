@@ -219,16 +219,17 @@ class PowerStatistic(_ModalStatistic):
         self._scores = whitener[:, : len(rows)] @ rows / 2
         self._amplitudes = whitener[:, len(rows) :]
         self._expected = self._scores @ (sigma / lifted) ** 2 / 8
-        self._observe(self.data)
-
-    def _observe(self, data: Array) -> None:
-        for index in np.flatnonzero(data + self._offset <= 0)[:1]:
+        for index in np.flatnonzero(self.data + self._offset <= 0)[:1]:
             raise InputError(
                 f"Band {index + 1} lies over {OFFSET_SIGMAS:g} sigma below the reference spectrum, "
                 "so it has no modal fraction. Check it, leave it out, or use `weighting: modes`."
             )
+        self._observe(self.data)
+
+    def _observe(self, data: Array) -> None:
         self.data = data
-        self._p, totals = self._fractions(data + self._offset)
+        # Among thousands of mocks, a band does fall that low. Its fraction is then zero.
+        self._p, totals = self._fractions(np.maximum(data + self._offset, 0))
         self._origin = self._amplitudes @ np.log(totals) + self._expected
 
     def _score(self, staged: Array) -> tuple[Array, Array | None]:

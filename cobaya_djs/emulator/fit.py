@@ -93,7 +93,7 @@ def _fit_scaled(
     """Fit in units of `tolerance`. Points with much early dark energy are hard, and count less."""
     mean, early = values.mean(axis=0), abs(features[:, _EARLY])
     weights = 1 / (1 + early / (0.01 + early.max() / 10))
-    fitted = fit_polynomial(features, variables, (values - mean) / tolerance, 500, weights, known)
+    fitted = fit_polynomial(features, variables, (values - mean) / tolerance, 800, weights, known)
     coefficients = fitted.coefficients * tolerance
     coefficients[0] += mean  # the first term is the constant
     return Polynomial(fitted.transform, fitted.index, coefficients)

@@ -48,7 +48,9 @@ def test_hausman_is_not_made_on_other_data_or_equal_widths(tmp_path):
     ]
     summary = compare([first, *others]).summary()
     assert "other against first: not made" in summary
-    assert "twin against first: the widths are equal" in summary
+    assert "twin against first: equal widths and no shift" in summary
+    moved = compare([first, write_chain(tmp_path / "moved", 1.5)]).tests["moved"]
+    assert "more than chance" in str(moved)
 
 
 def test_burn_in_is_removed_once(tmp_path):

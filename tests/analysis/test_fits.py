@@ -102,3 +102,17 @@ def test_verify_finds_a_planted_error_and_pairs_weights_past_a_rejected_point(
     weights = result.points["weight"].to_numpy()
     assert weights / weights[0] == pytest.approx([1, 0, np.e, 1], rel=0.05)
     assert "CAMB rejects 1" in result.summary()
+
+
+def test_an_error_on_one_rank_stops_them_all(mpiexec, simulated_run, tmp_path):
+    yaml_dump_file(str(run := tmp_path / "run.yaml"), simulated_run)
+    (script := tmp_path / "faulty.py").write_text(
+        "from cobaya import mpi\n"
+        "from cobaya_djs.analysis import coverage\n"
+        "from cobaya_djs.cli import main\n"
+        "if mpi.rank():\n"
+        "    coverage.shared_model = lambda *_: 1 / 0\n"
+        "main()\n"
+    )
+    output = mpiexec(script, "coverage", run, "--mocks", 40, "-o", tmp_path, fails=True)
+    assert "ZeroDivisionError" in output

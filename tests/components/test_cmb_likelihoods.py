@@ -97,7 +97,8 @@ def test_mnu_gets_a_template_through_the_emulator(simulated_run):
     [
         ({DJS: {"weighting": "flat"}}, "`power` or `modes`"),
         ({DJS: {"scale": -1}}, "positive number"),
-        ({DJS: None, PLIK: None}, "counts it twice"),
+        ({DJS: None, PLIK: None}, "counts one sky twice"),
+        ({DJS: {"spectra": "TE"}, "planck_2018_highl_plik.TT_lite_native": None}, "TE and TT"),
         ({DJS: {"data": "pla", "spectra": "EE"}, "cobaya_djs.Gaussian": None}, "Planck EE"),
         (
             {DJS: {"data": "pla", "spectra": "EE", "lmin": 25}, "cobaya_djs.LowE": None},
@@ -111,10 +112,34 @@ def test_mistakes_stop_the_run_at_start_up(packages, shipped, likelihood, messag
         chi2(shipped("lcdm_djs"), likelihood)
 
 
-def test_parts_of_one_sky_may_be_combined(packages, shipped):
-    info, tt = shipped("lcdm_djs"), {"planck_2018_highl_plik.TT_lite_native": None}
-    ee = {DJS: {"spectra": ["ee"], "weighting": "modes"}}
-    assert chi2(info, tt | ee) == pytest.approx(chi2(info, tt) + chi2(info, ee))
+def test_separate_multipoles_may_be_combined(packages, shipped):
+    info, low = shipped("lcdm_djs"), {"cobaya_djs.Gaussian": {"lmax": 800}}
+    high = {DJS: {"lmin": 801, "weighting": "modes"}}
+    assert chi2(info, low | high) == pytest.approx(chi2(info, low) + chi2(info, high))
+
+
+def test_post_sees_the_likelihoods_that_stay_in_the_chain(simulated_run, tmp_path):
+    simulated_run["sampler"]["cobaya_djs.FastMCMC"]["max_samples"] = 20
+    cobaya.run(simulated_run, output=(root := str(tmp_path / "run")))
+
+    numbers = iter(range(9))
+
+    def post(likelihood, **blocks):
+        options = {"suffix": str(next(numbers)), "add": {"likelihood": likelihood}, **blocks}
+        return cobaya.post({"output": root, "post": options})[1].samples()
+
+    with pytest.raises(LoggedError, match="counts one sky twice"):
+        post({"cobaya_djs.Gaussian": {"data": "simulated"}})
+    with pytest.raises(LoggedError, match="old `djs`"):
+        post({DJS: {"data": "simulated", "weighting": "modes"}}, remove={"likelihood": {DJS: None}})
+    name = "cobaya_djs.LinearResponse"
+    default, kept, free = (
+        list(
+            post({name: {"supernovae": "simulated", "keep_last_scattering": keep}})[f"chi2__{name}"]
+        )
+        for keep in (None, True, False)
+    )
+    assert default == kept != free
 
 
 def test_the_fluid_model_with_a_phantom_prior_is_refused(shipped):

@@ -76,6 +76,7 @@ def test_distances_alone_need_no_domain():
         ({"nnu": {"prior": [2, 4]}}, {}, "not trained for the parameter `nnu`"),
         ({"Alens": 1.1}, {}, "not trained for the parameter `Alens`"),
         ({"w": "omit", "w0": -0.9}, {}, "Rename the parameter `w0` to `w`"),
+        ({"w": "omit", "w0": -0.9, "wa": "lambda w0: -1 - w0"}, {}, "Rename the parameter"),
         ({"thetastar": 0.0104}, {}, "exactly one of"),
         ({"ns": "omit", "sigma8": None}, {}, "needs ns"),
         ({}, {"extra_args": {"dark_energy_model": "fluid"}}, "only for ppf"),

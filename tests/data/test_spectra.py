@@ -48,6 +48,7 @@ def test_a_table_reads_the_same_however_it_is_saved(tmp_path, header, separator,
         ((ELL // 2, D, SIGMA), "", "came before"),
         ((ELL * 10, D, SIGMA), "", "lmin and lmax"),
         ((-ELL, D, SIGMA), "", "l must lie"),
+        ((ELL, D, D, SIGMA), "# l Dl model spread", "no column sigma"),
         ((ELL, D), "", "too few columns of numbers. Give: l, Dl, sigma"),
     ],
 )
@@ -85,6 +86,11 @@ def test_users_windows_and_covariance_give_the_same_bands(tmp_path):
     read = load_sky(files)
     assert read.bin(fiducial_spectra()) == pytest.approx(sky.bin(fiducial_spectra()))
     assert read.covariance.matrix == pytest.approx(sky.covariance.matrix.toarray())
+    with pytest.raises(InputError, match="in the order TT, TE, EE"):
+        load_sky({"ee": files["ee"], **files})
+    columns = (sky.ell[own], sky.values[own], 2 * sky.covariance.sigma[own])
+    with pytest.raises(InputError, match=r"0\.5 times those in"):
+        load_sky({**files, "ee": write(tmp_path / "errors", columns)})
     with pytest.raises(InputError, match="The data have no TE"):
         load_sky(files, "TE")
     with pytest.raises(InputError, match="one column for each of"):

@@ -72,6 +72,10 @@ def test_estimates_are_unbiased_with_the_quoted_scatter(name):
     assert np.mean(estimates, axis=0) / quoted == pytest.approx(0, abs=0.1)
 
 
+def test_a_mock_far_below_the_reference_still_has_a_likelihood():
+    assert np.isfinite(STATISTICS["power"].with_data(np.where(ELL == 600, -1e3, DATA)).chi2(TRUTH))
+
+
 def test_a_repeated_template_changes_nothing():
     repeated = PowerStatistic(DATA, COVARIANCE, TRUTH, [*TEMPLATES, 2 * TEMPLATES[0], 0 * TRUTH])
     assert repeated.chi2(TRUTH) == pytest.approx(STATISTICS["power"].chi2(TRUTH))

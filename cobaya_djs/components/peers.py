@@ -1,0 +1,45 @@
+"""The likelihoods that a component's result will be multiplied with."""
+
+import inspect
+from typing import Any
+
+from cobaya.likelihood import LikelihoodCollection
+from cobaya.log import LoggedError
+from cobaya.tools import deepcopy_where_possible, str_to_list
+
+
+def kept_by_post(model: Any) -> dict[str, Any]:
+    """Under Cobaya's `post`, the options of the likelihoods that stay in the chain.
+
+    `post` builds a model of the added likelihoods alone, and tells it nothing of the others.
+    They are only to be found in its own frame.
+    """
+    frame = inspect.currentframe()
+    while frame and not (
+        frame.f_globals.get("__name__") == "cobaya.post" and "out_combined" in frame.f_locals
+    ):
+        frame = frame.f_back
+    if (
+        frame is None
+        or frame.f_locals.get("add", {}).get("likelihood", {}).keys() != model.likelihood.keys()
+    ):
+        return {}
+    blocks = frame.f_locals["out_combined"]["likelihood"]
+    return {name: block for name, block in blocks.items() if name not in model.likelihood}
+
+
+def has_cmb(blocks: dict[str, Any]) -> bool:
+    """Whether any of these likelihood blocks, with their defaults, has the type CMB."""
+    return any("CMB" in str_to_list((block or {}).get("type") or []) for block in blocks.values())
+
+
+def peers(model: Any) -> dict[str, Any]:
+    """Every likelihood of the run by name, with those that `post` keeps."""
+    found = dict(model.likelihood)
+    for name, block in kept_by_post(model).items():
+        try:
+            info = {name: deepcopy_where_possible(block)}
+            found |= LikelihoodCollection(info, model.components[0].packages_path, theory={})
+        except LoggedError:
+            model.log.warning("Cannot check for overlaps with %s, which does not load.", name)
+    return found
