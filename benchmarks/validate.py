@@ -22,6 +22,7 @@ from cobaya_djs.analysis.valley import lowest
 from cobaya_djs.components.sky import load_sky
 from cobaya_djs.cosmology.background import C_KM_S
 from cobaya_djs.cosmology.boltzmann import BEST_FIT, camb_results, run_camb
+from cobaya_djs.cosmology.dark_energy import Tabulated
 from cobaya_djs.emulator.design import TABLE_A, lesson
 from cobaya_djs.emulator.surrogate import Surrogate
 from cobaya_djs.emulator.universe import GRID, OutsideDomain
@@ -60,10 +61,14 @@ def emulator():
             angle = {k: v for k, v in inputs.items() if k != "H0"} | {
                 "thetastar": point["thetastar"] / 100
             }
-            solved = surrogate.universe(angle) if not found.zone.stretched else None
+            solved = surrogate.universe(angle) if found.zone.name != "early" else None  # one root
         except (OutsideDomain, KeyError):
             outside += 1
             continue
+        if "wde_w_array" in point:  # CAMB's own error with 400 nodes reaches 1.6e-4 in H(z)
+            fine = np.geomspace(1e-5, 1, 4000)
+            w = Tabulated(TABLE_A).basis(fine) @ point["wde_w_array"]
+            inputs.update(wde_a_array=fine, wde_w_array=w)
         cmb, background = found.cmb(), camb_results(inputs, spectra=False)
         distances = background.comoving_radial_distance(z, tol=1e-7)
         row = {

@@ -48,9 +48,9 @@ def test_every_cobaya_tool_works_on_it(packages, shipped, tmp_path, name):
         np.average(rows["H0"], weights=rows["weight"])
     )
     added = {"likelihood": {"tilt": "lambda ns: 100 * ns"}}
-    reweighted = cobaya.post({"output": root, "post": {"suffix": "tilt", "add": added}})[
-        1
-    ].samples()
+    reweighted = cobaya.post({"output": root, "post": {"suffix": "tilt", "add": added}})[1].samples(
+        combined=True
+    )
     factors = reweighted["weight"] / rows["weight"] * np.exp(-100 * rows["ns"])
     assert factors.to_numpy() == pytest.approx(factors[0], rel=1e-4, abs=0)
     short = {

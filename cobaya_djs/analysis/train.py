@@ -15,7 +15,7 @@ from cobaya_djs.storage import PathLike, refuse_overwrite
 
 def train(
     output: PathLike = "results/emulator",
-    points: int = 3900,
+    points: int = 3600,
     processes: int | None = None,
     force: bool = False,
 ) -> Path:

@@ -200,7 +200,7 @@ def verify(**settings: Any) -> None:
 
 @click.command()
 @click.option(
-    "--points", type=click.IntRange(1), default=3900, show_default=True, help="CAMB calls."
+    "--points", type=click.IntRange(1), default=3600, show_default=True, help="CAMB calls."
 )
 @options.output("results/emulator")
 @options.processes

@@ -107,7 +107,6 @@ class Surrogate:
                 # The box bounds w0 and wa. A table is bounded by the growth that it gives.
                 if self._unresolved is None or np.abs(zone.growth_limits.dot(features)).max() <= 1:
                     return Prediction(zone, features)
-                break
         raise OutsideDomain("the growth history is unlike those that were trained")
 
     def spectra(self, point: Mapping[str, Any]) -> Array:

@@ -126,7 +126,7 @@ def test_post_sees_the_likelihoods_that_stay_in_the_chain(simulated_run, tmp_pat
 
     def post(likelihood, **blocks):
         options = {"suffix": str(next(numbers)), "add": {"likelihood": likelihood}, **blocks}
-        return cobaya.post({"output": root, "post": options})[1].samples()
+        return cobaya.post({"output": root, "post": options})[1].samples(combined=True)
 
     with pytest.raises(LoggedError, match="counts one sky twice"):
         post({"cobaya_djs.Gaussian": {"data": "simulated"}})
