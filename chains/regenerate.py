@@ -16,12 +16,12 @@ from cobaya_djs.analysis.runs import build_model, load_run, run_chains
 from cobaya_djs.storage import write_text
 
 ROOT = Path(__file__).parents[1]
-ROWS_PER_PARAMETER = 450
+ROWS_PER_PARAMETER = 435
 
 
 def thin(name):
     """Equally weighted rows, rounded to save space and recomputed at the rounded points."""
-    chain = load_chain(ROOT / "results/reference" / name, burn_in=0.1)
+    chain = load_chain(ROOT / "results/reference" / name, burn_in=0.2)
     sampled, model = chain.sampled, build_model(chain.info)
     covariance = weighted_covariance(chain.rows[sampled].to_numpy(), chain.rows["weight"])
     digits = 3 - np.floor(np.log10(np.diag(np.linalg.inv(covariance)) ** -0.5)).astype(int)
@@ -67,7 +67,7 @@ def main(names):
     for name, run in zip(names, runs, strict=True):
         run.update(output=str(ROOT / "results/reference" / name), resume=True)
         next(iter(run["sampler"].values())).update(
-            Rminus1_stop=0.0015, learn_every="400d", seed=2018
+            Rminus1_stop=0.001, learn_every="400d", seed=2018
         )
     run_chains(runs)
     for name in names:

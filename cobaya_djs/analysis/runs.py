@@ -109,7 +109,7 @@ def with_camb(info: Mapping[str, Any]) -> dict[str, Any]:
 
 def _sample(runs: list[dict[str, Any]], index: int) -> dict[str, Any]:
     with quiet_cobaya():
-        cobaya.run(runs[index])
+        cobaya.run(runs[index], debug=logging.CRITICAL)
     return {}
 
 
