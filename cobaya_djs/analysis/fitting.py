@@ -112,8 +112,9 @@ def _with_stand_in(model: Any, fit: Fit, rng: np.random.Generator) -> Fit:
     upper[pairs[0], pairs[1]] = terms[size + 1 :]
     curvatures, axes = np.linalg.eigh(-upper - upper.T)
     strength = np.sqrt(np.maximum(curvatures, _WEAKEST))
-    matrix = (axes * strength).T @ np.linalg.inv(root)
-    target = matrix @ fit.point + terms[1 : size + 1] @ axes / strength
+    # The symmetric root does not depend on how equal curvatures are given their axes.
+    matrix = axes * strength @ axes.T @ np.linalg.inv(root)
+    target = matrix @ fit.point + axes / strength @ axes.T @ terms[1 : size + 1]
     return replace(fit, matrix=matrix, target=target, misfit=float(np.std(rest - design @ terms)))
 
 

@@ -8,6 +8,7 @@ from cobaya.log import LoggedError
 from cobaya.theory import Theory
 
 from cobaya_djs import __version__
+from cobaya_djs.components.caller import lower_walls_for_minimize
 from cobaya_djs.components.checks import check_run
 from cobaya_djs.errors import InputError
 
@@ -48,6 +49,7 @@ class Component(Theory):
 
     def initialize_with_provider(self, provider: Any) -> None:
         super().initialize_with_provider(provider)
+        lower_walls_for_minimize(provider.model)
         with self.reporting():
             check_run(provider.model)
             self.connect(provider.model)

@@ -1,30 +1,23 @@
 """The likelihoods that a component's result will be multiplied with."""
 
-import inspect
 from typing import Any
 
 from cobaya.likelihood import LikelihoodCollection
 from cobaya.log import LoggedError
 from cobaya.tools import deepcopy_where_possible, str_to_list
 
+from cobaya_djs.components.caller import caller_variables
+
 
 def kept_by_post(model: Any) -> dict[str, Any]:
     """Under Cobaya's `post`, the options of the likelihoods that stay in the chain.
 
     `post` builds a model of the added likelihoods alone, and tells it nothing of the others.
-    They are only to be found in its own frame.
     """
-    frame = inspect.currentframe()
-    while frame and not (
-        frame.f_globals.get("__name__") == "cobaya.post" and "out_combined" in frame.f_locals
-    ):
-        frame = frame.f_back
-    if (
-        frame is None
-        or frame.f_locals.get("add", {}).get("likelihood", {}).keys() != model.likelihood.keys()
-    ):
+    post = caller_variables("cobaya.post")
+    if not post or post["add"]["likelihood"].keys() != model.likelihood.keys():
         return {}
-    blocks = frame.f_locals["out_combined"]["likelihood"]
+    blocks = post["out_combined"]["likelihood"]
     return {name: block for name, block in blocks.items() if name not in model.likelihood}
 
 

@@ -57,7 +57,7 @@ def _features(lessons: Sequence[Lesson], recombination: Recombination) -> Array:
 
 def _fit_recombination(lessons: Sequence[Lesson]) -> Polynomial:
     redshifts = np.array([[each["zstar"], each["zdrag"]] for each in lessons])
-    states: list[Array] = []
+    states: list[Array] = []  # one for each lesson, since no two share their ombh2
 
     def record(state: Array) -> Array:
         states.append(state)

@@ -63,7 +63,7 @@ class Expander:
         self._recombination = recombination
         # Distance to Z_START, the stretch and its slope there, and the sound horizon before.
         self._rows = np.vstack([*(GRID.operator(Z_START, d) for d in (-1, 0, 1)), 0 * GRID.a])
-        self._known = (0.0, 0.0, [0.0, 0.0])
+        self._known: tuple[tuple[float, ...], list[float]] = ((), [])
 
     def _load(self, baryons: float) -> None:
         """Set the sound horizon's row for the baryon-to-photon ratio R = `baryons` * a."""
@@ -71,10 +71,13 @@ class Expander:
 
     def _epochs(self, ombh2: float, stretch: float, slope: float) -> list[float]:
         """z_star and z_drag, which late dark energy leaves as they are."""
-        if ombh2 != self._known[0] or abs(stretch - self._known[1]) > 1e-9:
+        # Rounded, so that the last answer is reused without depending on what came before.
+        key = (ombh2, stretch // 1e-8, slope // 1e-5)
+        if key != self._known[0]:
+            stretch, slope = key[1] * 1e-8, key[2] * 1e-5
             state = [1, math.log(ombh2), math.log(stretch), slope * _U_START / stretch]
-            self._known = (ombh2, stretch, self._recombination(np.array(state)).tolist())
-        return self._known[2]
+            self._known = key, self._recombination(np.array(state)).tolist()
+        return self._known[1]
 
     @staticmethod
     def _horizons(
