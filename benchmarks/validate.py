@@ -264,7 +264,7 @@ def robustness():
 
 def draws():
     """100,000 seeded draws over the priors of each kind of run, one value in ten at an edge."""
-    for name in ("joint_djs", "joint_modes", "freeform_djs"):
+    for name in ("joint_djs", "joint_modes", "joint_planck", "freeform_djs"):
         model, rng = build_model(shipped(name)), np.random.default_rng(1)
         points = model.prior.sample(100_000, ignore_external=True, random_state=rng)
         low, high = model.prior.bounds(confidence=0.999999).T

@@ -31,7 +31,7 @@ from cobaya_djs.reconstruction.probes import Probes
 from cobaya_djs.reconstruction.result import estimate, make_estimator
 
 PACKAGES = resolve_packages_path()
-CHAINS = Path(__file__).parents[1] / "chains"
+CHAINS = Path(__file__).parents[1] / "chains/reference"
 TABLE_A = np.geomspace(1e-5, 1, 400)
 MOCKS = 1000
 

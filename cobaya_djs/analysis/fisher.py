@@ -1,6 +1,7 @@
 """A run's best fit, the Hessian of D_JS there, and the calibrated covariance."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,15 @@ class Forecast:
         if self.hessian is not None:
             parts.append("Hessian of D_JS:\n" + as_text(self.hessian.reset_index(names="")))
         return "\n\n".join(parts + self.notes)
+
+
+class _Ellipses(GaussianND):
+    """GetDist draws each panel from a million points, which takes gigabytes in all."""
+
+    def marginalizedMixture(self, *args: Any, **options: Any) -> Any:
+        mixture = super().marginalizedMixture(*args, **options)
+        mixture.density2D = partial(mixture.density2D, num_points=200)
+        return mixture
 
 
 def divergence_hessian(model: Any, likelihood: JensenShannon, fit: Fit) -> Array:
@@ -93,7 +103,7 @@ def fisher(
         with atomic(covmat) as scratch:
             np.savetxt(scratch, fit.covariance, header=" ".join(names))
         labels = [model.parameterization.labels()[each] for each in names]
-        gaussian = GaussianND(fit.point, fit.covariance, names=names, labels=labels)
+        gaussian = _Ellipses(fit.point, fit.covariance, names=names, labels=labels)
         with styled():
             save_figure(triangle([gaussian], names, [name]).fig, plots[0], simulated)
             if cmb and hessian is not None:

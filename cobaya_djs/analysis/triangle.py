@@ -11,7 +11,8 @@ from cobaya_djs.analysis.style import COLOURS, COLUMN, DASHES, PAGE, plain, styl
 def triangle(distributions: Sequence[Any], params: Sequence[str], labels: Sequence[str]) -> Any:
     """The plotter of a triangle: the first distribution filled, the others as lines over it."""
     count = len(distributions)
-    colours = [COLOURS[n % len(COLOURS)] for n in range(count)]
+    # Lines must show on the filled contours, so those are the pale blue.
+    colours = [COLOURS[5], *(COLOURS[(1, 6, 2, 3, 0, 4)[n % 6]] for n in range(count - 1))]
     dashes = [DASHES[max(n - 1, 0) % len(DASHES)] for n in range(count)]
     with styled():
         plotter = plots.get_subplot_plotter(

@@ -127,7 +127,8 @@ def _fit_acoustic(features: Array, spectra: Array, stretch: bool) -> dict[str, A
     damped = np.array([amplitudes(row)[1] for row in features])
     cmb, amplitude = spectra[:, :3] / damped[:, None, None], float(np.median(damped))
     fixed = _NODES[_NODES <= LMAX].astype(int)
-    tolerance = _tolerance(np.median(cmb[..., fixed], axis=0), amplitude)
+    at_nodes = cmb[..., fixed]
+    tolerance = _tolerance(np.median(at_nodes, axis=0), amplitude)
     arrays = {}
     if stretch:
         x = np.array([stretched_multipoles(row) for row in features])
@@ -142,11 +143,9 @@ def _fit_acoustic(features: Array, spectra: Array, stretch: bool) -> dict[str, A
         known = np.tile(nodes <= x[:, -1:] // 50 * 50, 3)
         first = _fit_components(features, variables, logs, relative, known)
         # The rest is mostly CAMB's own interpolation error, which stays at fixed l.
-        cmb = cmb - [first.stretched(row) for row in features]
+        at_nodes = at_nodes - [first.stretched(row, fixed) for row in features]
         arrays = first.arrays("stretched/")
-    return arrays | _fit_components(features, variables, cmb[..., fixed], tolerance).arrays(
-        "linear/"
-    )
+    return arrays | _fit_components(features, variables, at_nodes, tolerance).arrays("linear/")
 
 
 def _fit_zone(features: Array, spectra: Array, sigma8: Array, stretch: bool) -> dict[str, Array]:

@@ -103,10 +103,11 @@ class Surrogate:
         features = self._expander.features(universe, tau, As, ns)
         for zone in self.weights.zones:
             low, high = zone.theta
-            if low <= universe.thetastar <= high and abs(features[_EARLY]) <= zone.early:
-                # The box bounds w0 and wa. A table is bounded by the growth that it gives.
-                if self._unresolved is None or np.abs(zone.growth_limits.dot(features)).max() <= 1:
-                    return Prediction(zone, features)
+            if not (low <= universe.thetastar <= high and abs(features[_EARLY]) <= zone.early):
+                continue
+            # The box bounds w0 and wa. A table is bounded by the growth that it gives.
+            if self._unresolved is None or np.abs(zone.growth_limits.dot(features)).max() <= 1:
+                return Prediction(zone, features)
         raise OutsideDomain("the growth history is unlike those that were trained")
 
     def spectra(self, point: Mapping[str, Any]) -> Array:

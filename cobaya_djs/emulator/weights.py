@@ -77,15 +77,25 @@ class Components:
     def _coefficients(self) -> Array:
         return np.asarray(self.spline.c.swapaxes(0, 1).reshape(-1, self.values.shape[2]))
 
-    def summed(self, weights: Array) -> Array:
-        """The spectra (3, LMAX + 1) for these amplitudes; columns of them add a last axis."""
-        flat = self._interpolation @ self._coefficients.dot(weights)
+    @cached_property
+    def _from_values(self) -> Array:
+        return np.asarray(make_interp_spline(self.nodes, np.eye(len(self.nodes))).c.T)
+
+    def summed(self, weights: Array, added: Array | None = None) -> Array:
+        """The spectra (3, LMAX + 1) for these amplitudes; columns of them add a last axis.
+
+        `added` holds further spectra, at the nodes.
+        """
+        coefficients = self._coefficients.dot(weights)
+        if added is not None:
+            coefficients += added.dot(self._from_values).ravel()
+        flat = self._interpolation @ coefficients
         return np.asarray(flat.reshape(3, LMAX + 1, *weights.shape[1:]))
 
-    def stretched(self, features: Array) -> Array:
-        """The spectra, for components that sum to `from_logs`' rows at stretched multipoles."""
+    def stretched(self, features: Array, ell: Array) -> Array:
+        """The spectra at `ell`, for components that sum to logarithms at stretched multipoles."""
         logs = self._coefficients.dot(self.polynomial(features)).reshape(3, -1).T.copy()
-        x = stretched_multipoles(features).clip(self.nodes[0], self.nodes[-1])
+        x = np.minimum(stretched_multipoles(features)[ell.astype(int)], self.nodes[-1])
         return from_logs(BSpline.construct_fast(self.spline.t, logs, 3)(x).T.copy())
 
     def arrays(self, prefix: str) -> dict[str, Array]:
@@ -157,11 +167,11 @@ class Prediction:
 
     def cmb(self) -> Array:
         """Lensed D_l in muK^2: rows TT, TE and EE from l = 0 to LMAX."""
-        spectra = self.zone.linear.summed(self.block("acoustic"))
-        if self.zone.stretched:
-            spectra[:, SPLIT:] += (
-                self._damped * self.zone.stretched.stretched(self.features)[:, SPLIT:]
-            )
+        linear, stretched = self.zone.linear, self.zone.stretched
+        added = (
+            self._damped * stretched.stretched(self.features, linear.nodes) if stretched else None
+        )
+        spectra = linear.summed(self.block("acoustic"), added)
         spectra[:2, 2:SPLIT] = self.block("temperature").reshape(2, -1)
         spectra[2, 2:SPLIT] = self.block("polarisation")
         return spectra
