@@ -11,10 +11,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import yaml
 from checks import main
 
 from cobaya_djs import PublishedStatistic, coverage, fisher, scan
 from cobaya_djs.analysis.chains import load_chain
+from cobaya_djs.analysis.demo import TAU_PRIOR
 from cobaya_djs.analysis.fitting import best_fit, refit
 from cobaya_djs.analysis.parallel import parallel_map
 from cobaya_djs.analysis.runs import EMULATOR, build_model, load_run, run_chains
@@ -107,6 +109,10 @@ def chains():
             f"{n} {chain.rows[n].mean():.4g} +- {chain.rows[n].std():.2g}" for n in shown
         )
         yield chain.name, f"R-1 {chain.rminus1():.4f}, {means}"
+    for name, row in yaml.safe_load((ROOT / "tests/published.yaml").read_text()).items():
+        (means, sigmas), ours = np.transpose(list(row.values())), reference(name)[list(row)]
+        yield f"{name}, largest shift from the published", (abs(ours.mean() - means) / sigmas).max()
+        yield f"{name}, largest change of width", largest(ours.std(), sigmas)
     for model in ("lcdm", "w0wa", "joint"):
         planck = reference(f"{model}_planck").loc[:, "ombh2":"H0"]
         for kind in ("modes", "djs"):
@@ -186,13 +192,7 @@ def wmap():
     path = Path(os.environ["COBAYA_PACKAGES_PATH"]).parent / "samples/wmap_tt_spectrum_9yr_v5.txt"
     info = shipped("lcdm_modes")
     del info["params"]["A_planck"]
-    info["params"]["tau"]["prior"] = {
-        "dist": "truncnorm",
-        "loc": 0.0543,
-        "scale": 0.007,
-        "a": -6,
-        "b": 6,
-    }
+    info["params"]["tau"]["prior"] = dict(TAU_PRIOR)
     info["sampler"]["cobaya_djs.FastMCMC"].update(Rminus1_stop=0.002, seed=1)
     likelihoods = {
         "gaussian": {"cobaya_djs.Gaussian": {"data": str(path)}},

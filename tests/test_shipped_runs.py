@@ -8,6 +8,7 @@ from pathlib import Path
 import cobaya
 import numpy as np
 import pytest
+import yaml
 from getdist import loadMCSamples
 
 from cobaya_djs import compare
@@ -17,17 +18,7 @@ from cobaya_djs.analysis.runs import build_model, load_run, with_camb
 
 ROOT = Path(__file__).parents[1]
 NAMES = sorted(path.stem for path in ROOT.glob("yamls/*.yaml"))
-# Mean and error: Planck 2018 VI (TT,TE,EE+lowE), and DESI DR2 II (with the CMB and Union3).
-PLANCK = {
-    "ombh2": (0.02236, 0.00015),
-    "omch2": (0.1202, 0.0014),
-    "theta_MC_100": (1.04090, 0.00031),
-    "tau": (0.0544, 0.0076),
-    "logA": (3.045, 0.016),
-    "ns": (0.9649, 0.0044),
-    "H0": (67.27, 0.60),
-}
-DESI = {"w": (-0.667, 0.088), "wa": (-1.09, 0.29), "omegam": (0.3275, 0.0086), "H0": (65.91, 0.84)}
+PUBLISHED = yaml.safe_load((ROOT / "tests/published.yaml").read_text())
 
 
 def reference(name):
@@ -91,11 +82,11 @@ def test_the_reference_chains_are_small():
 
 def test_the_standard_runs_give_the_published_numbers():
     rows = load_chain(reference("lcdm_planck")).rows
-    for name, (mean, sigma) in PLANCK.items():
+    for name, (mean, sigma) in PUBLISHED["lcdm_planck"].items():
         assert rows[name].mean() == pytest.approx(mean, abs=0.6 * sigma)
         assert rows[name].std() == pytest.approx(sigma, rel=0.1)
     rows = load_chain(reference("joint_planck")).rows
-    for name, (mean, sigma) in DESI.items():
+    for name, (mean, sigma) in PUBLISHED["joint_planck"].items():
         assert rows[name].mean() == pytest.approx(mean, abs=0.5 * sigma)
 
 

@@ -13,6 +13,8 @@ from cobaya_djs.analysis.runs import load_run, run_chains, shipped_runs
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import PathLike, refuse_overwrite
 
+# In place of lowE. It is cut off inside the emulator's domain.
+TAU_PRIOR = {"dist": "truncnorm", "loc": 0.0543, "scale": 0.007, "a": -6, "b": 6}
 _LABELS = {"planck": "Gaussian", "djs": "D_JS, power", "modes": "D_JS, modes"}
 
 
@@ -24,13 +26,7 @@ def _simulated(kind: str) -> dict[str, Any]:
         cmb: {**info["likelihood"].get(cmb, {}), "data": "simulated"},
         "cobaya_djs.LinearResponse": {"supernovae": "simulated", "free_form": False},
     }
-    info["params"]["tau"]["prior"] = {
-        "dist": "truncnorm",
-        "loc": 0.0543,
-        "scale": 0.007,
-        "a": -6,
-        "b": 6,
-    }
+    info["params"]["tau"]["prior"] = dict(TAU_PRIOR)
     return info
 
 
