@@ -147,7 +147,7 @@ def download():
         assert all(content == (source / file.name).read_bytes() for file, content in found.items())
         return found
 
-    with harassed([sys.executable, "-c", code], 2.4, files) as (folder, kills):
+    with harassed([sys.executable, "-c", code], 1.9, files) as (folder, kills):
         yield "kills", kills
         yield "every checksum holds", str(archive.is_whole(folder))
     server.shutdown()

@@ -163,7 +163,7 @@ def chains():
             cases[f"`{name}`, `{sampler.split('.')[-1]}`"] = [
                 f"cobaya-run {path}" for path in paths
             ]
-        costs("`cobaya-run` to R-1 < 0.01, median of five seeds", cases)
+        costs("`cobaya-run`, median of five seeds", cases)
 
 
 def commands():

@@ -3,6 +3,7 @@ import pytest
 from click.testing import CliRunner
 from cobaya import run
 from cobaya.model import get_model
+from scipy.interpolate import CubicSpline
 
 from cobaya_djs import InputError, reconstruct
 from cobaya_djs.analysis import w_band
@@ -109,7 +110,8 @@ def test_a_sampled_band_is_that_of_the_tables_which_the_theory_saw(tmp_path):
     result, rows, tables = reconstruct(tmp_path / "run"), load_chain(tmp_path / "run").rows, []
     for point in rows[["w", "dw_1", "dw_2"]].to_numpy():
         model.logpost(point)
-        tables.append(np.interp(1 / (1 + result.z), A, model.theory[FREE].get_param("wde_w_array")))
+        table = CubicSpline(A, model.theory[FREE].get_param("wde_w_array"))
+        tables.append(table(1 / (1 + result.z)))
     np.testing.assert_allclose(result.w, np.average(tables, 0, rows["weight"]), atol=1e-4)
     assert abs(result.w - result.arrays["w0wa"]).max() > 0.01
 
