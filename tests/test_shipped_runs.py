@@ -9,6 +9,7 @@ import cobaya
 import numpy as np
 import pytest
 import yaml
+from cobaya.install import install
 from getdist import loadMCSamples
 
 from cobaya_djs import compare
@@ -74,6 +75,11 @@ def test_its_reference_chain_is_converged_and_of_this_code(packages, name):
     assert -model.logpost(row[chain.sampled].to_numpy()) == pytest.approx(
         row["minuslogpost"], abs=0.01
     )
+
+
+@pytest.mark.parametrize("name", ["joint_djs", "freeform_sampled"])
+def test_cobaya_install_finds_its_data(packages, shipped, name):
+    assert install(shipped(name), path=str(packages), test=True, no_set_global=True)
 
 
 def test_the_reference_chains_are_small():

@@ -32,7 +32,7 @@ class Component(Theory):
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Turn bad input into Cobaya's one-line error, which always stops a run."""
+        """Turn bad input into Cobaya's own error, which always stops a run."""
         try:
             yield
         except InputError as error:

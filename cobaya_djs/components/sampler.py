@@ -1,4 +1,4 @@
-"""Cobaya's MCMC with independent jumps, which cut the steps needed about tenfold."""
+"""Cobaya's MCMC with independent jumps, which cut the steps needed several times over."""
 
 import math
 from pathlib import Path
