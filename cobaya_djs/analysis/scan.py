@@ -15,10 +15,11 @@ from cobaya_djs.analysis import scan_plots
 from cobaya_djs.analysis.parallel import parallel_map, work_folder
 from cobaya_djs.analysis.report import as_text, write_csv
 from cobaya_djs.analysis.style import figure_files, save_figure, styled
-from cobaya_djs.analysis.valley import Surfaces, camb_point, lowest, surrogate
+from cobaya_djs.analysis.valley import Surfaces, camb_point, lowest
 from cobaya_djs.components.sky import load_sky
 from cobaya_djs.cosmology.boltzmann import BEST_FIT
 from cobaya_djs.data.expansion import load_expansion
+from cobaya_djs.emulator.surrogate import shipped_surrogate
 from cobaya_djs.emulator.universe import GRID, OutsideDomain
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike, refuse_overwrite
@@ -75,7 +76,7 @@ def _expansion_chi2(points: list[dict[str, Any]], name: str, packages_path: str 
     comoving, hubble = GRID.comoving_distance(data.z), GRID.hubble_distance(data.z)
     chi2 = np.full(len(points), np.nan)
     for index, point in enumerate(points):
-        if universe := surrogate().universe(point):
+        if universe := shipped_surrogate().universe(point):
             model = data.predict(
                 comoving @ universe.stretch, hubble @ universe.stretch, universe.rdrag
             )
@@ -141,7 +142,7 @@ def scan(
     axes = np.linspace(x[1], x[2], points), np.linspace(y[1], y[2], points)
     surfaces = Surfaces(bands, bases, names, *axes, theory == "emulator", seed)
     job = {"grid": (x, y, points, bases, seed), "data": bands.fingerprint(), "theory": theory}
-    job |= {"weights": surrogate().weights.fingerprint, "camb": version("camb")}
+    job |= {"weights": shipped_surrogate().weights.fingerprint, "camb": version("camb")}
     store = work_folder(Path(output, "work"), job)
     columns = parallel_map(surfaces.column, len(bases) * points, "Columns", store, processes)
 

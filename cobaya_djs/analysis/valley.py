@@ -1,23 +1,21 @@
 """One column of a D_JS surface, and the valley that crosses it."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from cobaya_djs.cosmology.boltzmann import LMAX, run_camb
+from cobaya_djs.cosmology.boltzmann import LMAX, camb_failures, run_camb
 from cobaya_djs.data.bands import BandPowers
 from cobaya_djs.data.simulated_sky import mock_bands
 from cobaya_djs.divergence.statistics import PublishedStatistic
-from cobaya_djs.emulator.surrogate import Surrogate
+from cobaya_djs.emulator.surrogate import shipped_surrogate
 from cobaya_djs.emulator.universe import OutsideDomain
 from cobaya_djs.storage import Array
 
 _MOCKS = 300
 _MOCK_COLUMNS = 8  # the band is interpolated between this many
-surrogate = cache(Surrogate)
 
 
 def lowest(x: Array, y: Array) -> tuple[float, float]:
@@ -57,21 +55,21 @@ class Surfaces:
 
     def _spectra(self, point: dict[str, Any]) -> tuple[Array, bool]:
         """D_l, NaN where CAMB has none, and whether CAMB was called."""
-        import camb
-
         lmax = max(self.bands.lmax, LMAX)
         missing = np.full((3, lmax + 1), np.nan)
         if point["w"] + point["wa"] >= 0:
             return missing, False
         if self.emulate and lmax == LMAX:
             try:
-                universe = surrogate().universe(point)
-                return (surrogate().predict(universe, point).cmb() if universe else missing), False
+                universe = shipped_surrogate().universe(point)
+                return (
+                    shipped_surrogate().predict(universe, point).cmb() if universe else missing
+                ), False
             except OutsideDomain:
                 pass
         try:
             return run_camb({**point, "lmax": lmax})["spectra"][:3], True
-        except (camb.CAMBError, camb.baseconfig.CAMBFortranError):
+        except camb_failures():
             return missing, True
 
     def _band(self, statistic: PublishedStatistic, models: Array, place: int) -> Array:

@@ -11,7 +11,7 @@ from cobaya.theory import Theory
 from cobaya_djs.components.base import Component
 from cobaya_djs.components.camb_options import INPUTS, UNTRAINED, check_inputs, split_extra_args
 from cobaya_djs.cosmology.background import C_KM_S, T_CMB
-from cobaya_djs.cosmology.boltzmann import LMAX, SPECTRA, camb_results, camb_spectra
+from cobaya_djs.cosmology.boltzmann import LMAX, SPECTRA, camb_failures, camb_results, camb_spectra
 from cobaya_djs.emulator.surrogate import CAMB_H0_RANGE, Surrogate
 from cobaya_djs.emulator.universe import GRID, OutsideDomain
 from cobaya_djs.emulator.weights import ELL, Prediction, Spectra, read_weights, shipped_weights
@@ -109,15 +109,13 @@ class Emulator(Component, Theory):
         return True
 
     def _call_camb(self, state: dict[str, Any], point: dict[str, Any], reason: Exception) -> bool:
-        import camb
-
         self.counts["CAMB"] += 1
         if self.counts["CAMB"] in (1, 10, 100) or self.counts["CAMB"] % 1000 == 0:
             self.log.warning("CAMB call %d, outside the domain: %s.", self.counts["CAMB"], reason)
         point.pop("w0", None)
         try:
             results = state["camb"] = camb_results(point, self._perturbations)
-        except (camb.CAMBError, camb.baseconfig.CAMBFortranError):
+        except camb_failures():
             return False
         derived = results.get_derived_params()
         derived.update(H0=results.Params.H0, omegam=results.Params.omegam)

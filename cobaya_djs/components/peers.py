@@ -1,5 +1,6 @@
 """The likelihoods that a component's result will be multiplied with."""
 
+from functools import lru_cache
 from typing import Any
 
 from cobaya.likelihood import LikelihoodCollection
@@ -26,6 +27,7 @@ def has_cmb(blocks: dict[str, Any]) -> bool:
     return any("CMB" in str_to_list((block or {}).get("type") or []) for block in blocks.values())
 
 
+@lru_cache(maxsize=1)  # every component asks, and under `post` the answer loads data
 def peers(model: Any) -> dict[str, Any]:
     """Every likelihood of the run by name, with those that `post` keeps."""
     found = dict(model.likelihood)

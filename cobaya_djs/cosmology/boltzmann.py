@@ -39,6 +39,13 @@ def camb_parameters(point: Mapping[str, Any]) -> Any:
     return camb.set_params(**{**SETTINGS, "redshifts": [0.0], **point})
 
 
+def camb_failures() -> tuple[type[Exception], ...]:
+    """What CAMB raises at a point that it cannot compute. Neither derives from the other."""
+    import camb
+
+    return camb.CAMBError, camb.baseconfig.CAMBFortranError
+
+
 def camb_results(point: Mapping[str, Any], spectra: bool = True) -> Any:
     """`CAMBdata`, computed in the same two steps as Cobaya takes."""
     import camb

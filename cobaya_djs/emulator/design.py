@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cobaya_djs.cosmology.boltzmann import camb_parameters, run_camb
+from cobaya_djs.cosmology.boltzmann import camb_failures, camb_parameters, run_camb
 from cobaya_djs.storage import Array
 
 BOX = {
@@ -81,10 +81,8 @@ def draw(index: int, seed: int = TRAINING_SEED) -> dict[str, Any]:
 
 def lesson(index: int, seed: int = TRAINING_SEED) -> dict[str, Any]:
     """A design point and CAMB's answer to it; the point alone where CAMB fails."""
-    import camb
-
     point = draw(index, seed)
     try:
         return {**point, **run_camb(point)}
-    except (camb.CAMBError, camb.baseconfig.CAMBFortranError):
+    except camb_failures():
         return point

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from cobaya_djs.cosmology.boltzmann import BEST_FIT, LMAX, run_camb
-from cobaya_djs.emulator.surrogate import Surrogate
+from cobaya_djs.emulator.surrogate import shipped_surrogate
 from cobaya_djs.storage import Array
 
 _STEPS = {"ombh2": 0.005, "omch2": 0.01, "thetastar": 3e-4, "ns": 0.004, "As": 0.02}  # relative
@@ -14,10 +14,7 @@ _STEPS = {"ombh2": 0.005, "omch2": 0.01, "thetastar": 3e-4, "ns": 0.004, "As": 0
 def _spectra(point: dict[str, float], lmax: int) -> Array:
     if lmax > LMAX:
         return run_camb({**point, "lmax": lmax})["spectra"][:3]
-    return _surrogate().spectra(point)
-
-
-_surrogate = cache(Surrogate)
+    return shipped_surrogate().spectra(point)
 
 
 @cache
@@ -29,7 +26,7 @@ def fiducial_spectra(lmax: int = LMAX) -> Array:
 @cache
 def standard_templates(lmax: int = LMAX) -> Array:
     """The response of the spectra to ombh2, omch2, theta_*, ns and the strength of lensing."""
-    universe = _surrogate().universe(BEST_FIT)
+    universe = shipped_surrogate().universe(BEST_FIT)
     assert universe is not None
     centre = {**BEST_FIT, "thetastar": universe.thetastar / 100}
     del centre["H0"]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -116,3 +117,9 @@ class Surrogate:
         if universe is None:
             raise OutsideDomain("CAMB rejects this point too")
         return self.predict(universe, point).cmb()
+
+
+@cache
+def shipped_surrogate() -> Surrogate:
+    """The w0-wa emulator with the shipped weights, built once."""
+    return Surrogate()
