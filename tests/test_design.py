@@ -14,7 +14,8 @@ import cobaya_djs
 from cobaya_djs.cli import main
 
 PACKAGE = Path(cobaya_djs.__file__).parent
-LAYERS = ["errors", "storage", "cosmology", "data", "divergence", "reconstruction", "emulator"]
+LAYERS = ["errors", "storage", "mixture", "cosmology", "data", "divergence"]
+LAYERS += ["reconstruction", "emulator"]
 CORE = len(LAYERS)
 LAYERS += ["components", "analysis", "cli", "__main__"]
 COMPONENTS = sorted(path.stem for path in PACKAGE.glob("components/*.yaml"))
