@@ -15,6 +15,7 @@ _MOST_ROWS = 4000
 _EM_STEPS = 12
 _FLATTENING = 0.7  # weights go as mass to this power, which favours the thin clusters
 _WIDE_WEIGHT, _WIDE_FACTOR = 0.1, 2.5  # one more t, this much wider than the whole sample
+_PATCH_WEIGHT, _MOST_EXCESS = 0.4, 2.0  # capped, in nats, so that no one row takes over a fit
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,18 @@ class Mixture:
         flat = best.weights**_FLATTENING
         clusters = cls(flat / flat.sum(), best.centres, best.roots)
         return clusters.mixed(whole.widened(_WIDE_FACTOR), _WIDE_WEIGHT)
+
+    def patched(
+        self, points: Array, weights: Array, log_posterior: Array, rng: np.random.Generator
+    ) -> "Mixture":
+        """With further clusters where the posterior p most exceeds this mixture q.
+
+        A fit of the mass alone leaves thin tails short, and there jumps are refused. Weights of
+        p / q minimise the variance of importance sampling; their square mends the worst first.
+        """
+        excess = log_posterior - self.log_density(points)
+        emphasis = np.exp(2 * np.minimum(excess - np.median(excess), _MOST_EXCESS))
+        return self.mixed(Mixture.fit(points, weights * emphasis, rng), _PATCH_WEIGHT)
 
     def widened(self, factor: float) -> "Mixture":
         return Mixture(self.weights, self.centres, factor * self.roots)
