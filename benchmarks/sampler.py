@@ -184,12 +184,9 @@ def report(name, target, sampler, seeds):
         errors = (found - target.truth) / target.truth[0]
         for row, label in enumerate(("sigma", "lower", "upper")):
             pairs = zip(errors[:, row].mean(axis=0), errors[:, row].std(axis=0), strict=True)
-            print(
-                f"  {label}", *(f"{mean:+.3f} +- {scatter:.3f} " for mean, scatter in pairs), end=""
-            )
-            print(
-                f" first: median {np.median(found[:, row, 0]):.4f}, truth {target.truth[row, 0]:.4f}"
-            )
+            cells = " ".join(f"{mean:+.3f} +- {scatter:.3f} " for mean, scatter in pairs)
+            first = f"median {np.median(found[:, row, 0]):.4f}, truth {target.truth[row, 0]:.4f}"
+            print(f"  {label} {cells} first: {first}")
     print(flush=True)
 
 

@@ -3,7 +3,8 @@
 extra_args:
 # A file made by `cobaya-djs train`, in place of the shipped weights.
 weights:
-# As for camb, but only null or `global`: a modified CAMB cannot be emulated.
+# As for camb, but only null or `global`: a modified CAMB cannot be emulated. If the packages
+# folder holds a CAMB, `global` says that it is not the one that you mean.
 path:
 # Other names of parameters, as in camb.
 renames:

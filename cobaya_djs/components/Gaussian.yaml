@@ -6,6 +6,9 @@ spectra:
 # The range in which a band's centre must lie. Below l = 30 band powers are not Gaussian.
 lmin: 30
 lmax:
+# The parameter by whose square the model is divided, or false. By default that is A_planck for
+# data given by name, if the run has it, and none for your own.
+calibration:
 type: CMB
 # Evaluations per second.
 speed: 20000

@@ -8,6 +8,7 @@ import numpy as np
 from cobaya.likelihood import Likelihood
 
 from cobaya_djs.components.base import Component
+from cobaya_djs.components.overlaps import band_footprint
 from cobaya_djs.components.peers import peers
 from cobaya_djs.components.projection import projector
 from cobaya_djs.components.sky import PLANCK, PlanckInstaller, load_sky
@@ -22,6 +23,7 @@ from cobaya_djs.divergence.statistics import (
     PublishedStatistic,
     Statistic,
 )
+from cobaya_djs.emulator.inputs import is_number
 from cobaya_djs.emulator.reference import fiducial_spectra, standard_templates
 from cobaya_djs.emulator.weights import shipped_weights
 from cobaya_djs.errors import InputError
@@ -46,24 +48,31 @@ class Gaussian(PlanckInstaller, Component, Likelihood):
     spectra: Any
     lmin: float | None
     lmax: float | None
+    calibration: Any
+
+    # A change is caught by the fingerprint.
+    _at_resume_prefer_new = (*Likelihood._at_resume_prefer_new, "calibration")
 
     def set_up(self) -> None:
         self.bands = load_sky(self.data, self.spectra, self.lmin, self.lmax, self.packages_path)
+        self.footprint = band_footprint(self.data, self.bands)
+        if not (self.calibration in (None, False) or isinstance(self.calibration, str)):
+            raise InputError(
+                f"`calibration` is the name of a parameter, or false, not {self.calibration!r}."
+            )
+        named = isinstance(self.data, str) and self.data.lower() in (*PLANCK, "simulated")
+        # The name of the parameter, which is empty if there is none.
+        self.calibrator = self.calibration or "A_planck" * (named and self.calibration is None)
 
     def fingerprint(self) -> str:
-        return self.bands.fingerprint()
-
-    def multipoles(self) -> dict[tuple[str, str], tuple[float, float]]:
-        """For each sky and spectrum, the range of l that this likelihood has used."""
-        planck = str(self.data).lower() in PLANCK or "COM_PowerSpect" in str(self.data)
-        sky = "Planck" if planck else str(self.data)
-        centres = {
-            n: self.bands.ell[self.bands.spectrum == CMB_SPECTRA.index(n)] for n in self.bands.names
-        }
-        return {(sky, name): (ell.min(), ell.max()) for name, ell in centres.items()}
+        # The calibration counts where it is not the run's A_planck.
+        usual = self.calibrator == "A_planck" * ("A_planck" in self.input_params)
+        bands = self.bands.fingerprint()
+        return bands if usual else fingerprint(bands, self.calibrator)
 
     def get_requirements(self) -> dict[str, Any]:
-        return {"Cl": dict.fromkeys(self.bands.names, self.bands.lmax)}
+        needs: dict[str, Any] = {"Cl": dict.fromkeys(self.bands.names, self.bands.lmax)}
+        return needs | ({self.calibration: None} if self.calibration else {})
 
     def get_can_support_params(self) -> list[str]:
         return [*super().get_can_support_params(), "A_planck"]
@@ -72,6 +81,7 @@ class Gaussian(PlanckInstaller, Component, Likelihood):
         return GaussianStatistic(self.bands.values, self.bands.covariance)
 
     def connect(self, model: Any) -> None:
+        self._settle_calibration(model)
         self.statistic = self.make_statistic(model)
         length = self.bands.lmax + 1
         binning = self.bands.binning(length)
@@ -82,8 +92,21 @@ class Gaussian(PlanckInstaller, Component, Likelihood):
         }
         self._staged = projector(self.provider, self._windows, self.statistic.linear)
 
+    def _settle_calibration(self, model: Any) -> None:
+        if "A_planck" not in self.input_params:
+            self.calibrator = self.calibration or ""
+        elif not any(
+            "A_planck" in other.input_params
+            and getattr(other, "calibrator", "A_planck") == "A_planck"
+            for other in model.components
+        ):
+            raise InputError(
+                "Nothing in the run uses `A_planck`. To divide the model of these data by its "
+                "square, give this likelihood `calibration: A_planck`. Otherwise remove it."
+            )
+
     def _gain(self) -> float:
-        return float(self.provider.params.get("A_planck", 1.0) ** -2)
+        return float(self.provider.get_param(self.calibrator) ** -2) if self.calibrator else 1.0
 
     def logp(self, _derived: dict[str, float] | None = None, **_: float) -> float:
         chi2, shares = self.statistic.evaluate(self._staged() * self._gain())
@@ -109,6 +132,7 @@ class Gaussian(PlanckInstaller, Component, Likelihood):
         """Replace the data by a draw about the current point."""
         values = mock_bands(self.bands, self.model_bands(), rng, wishart)
         self.statistic = self.statistic.with_data(values)
+        self._states.clear()
 
 
 class JensenShannon(Gaussian):
@@ -126,15 +150,13 @@ class JensenShannon(Gaussian):
         if not self._modes and str(self.weighting).lower() != "power":
             raise InputError(f"`weighting` is `power` or `modes`, not {self.weighting!r}.")
         self._scale = None if str(self.scale).lower() == "calibrated" else self.scale
-        if self._scale is not None and not (
-            isinstance(self._scale, int | float) and 0 < self._scale < math.inf
-        ):
+        if self._scale is not None and not (is_number(self._scale) and self._scale > 0):
             raise InputError(f"`scale` is `calibrated` or a positive number, not {self.scale!r}.")
-        self._calibration = ""
+        self._templates = ""
         super().set_up()
 
     def fingerprint(self) -> str:
-        return fingerprint(super().fingerprint(), self._calibration)
+        return fingerprint(super().fingerprint(), self._templates)
 
     def connect(self, model: Any) -> None:
         alone = sum(isinstance(other, JensenShannon) for other in peers(model).values()) == 1
@@ -151,8 +173,8 @@ class JensenShannon(Gaussian):
             return ModesStatistic(bands.values, bands.covariance, bands.modes, self._scale)
         if self._scale is not None:
             return PublishedStatistic(bands.values, self._scale, bands.spectrum)
-        self._calibration = shipped_weights().fingerprint
+        self._templates = shipped_weights().fingerprint
         if not (names := uncovered_parameters(model)):
             return calibrated_power(bands)
-        self._calibration += repr([names, np.round(centres_and_steps(model), 9).tolist()])
+        self._templates += repr([names, np.round(centres_and_steps(model), 9).tolist()])
         return calibrated_power(bands, extra_templates(model, names, self.get_requirements()["Cl"]))

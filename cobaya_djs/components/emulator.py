@@ -1,17 +1,20 @@
 """The emulator as a Cobaya theory, a drop-in for `camb`."""
 
+import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from cobaya.theories.camb import CAMB
 from cobaya.theory import Theory
 
 from cobaya_djs.components.base import Component
-from cobaya_djs.components.camb_options import INPUTS, UNTRAINED, check_inputs, split_extra_args
 from cobaya_djs.cosmology.background import C_KM_S, T_CMB
 from cobaya_djs.cosmology.boltzmann import LMAX, SPECTRA, camb_failures, camb_results, camb_spectra
+from cobaya_djs.emulator import inputs
 from cobaya_djs.emulator.surrogate import CAMB_H0_RANGE, Surrogate
 from cobaya_djs.emulator.universe import GRID, OutsideDomain
 from cobaya_djs.emulator.weights import ELL, Prediction, Spectra, read_weights, shipped_weights
@@ -20,6 +23,7 @@ from cobaya_djs.storage import Array
 
 _ACOUSTIC = ("rdrag", "thetastar", "zstar", "rstar", "zdrag")
 _DERIVED = ("H0", "omegam", "omega_de", "sigma8", *_ACOUSTIC)
+_OPTIONS = ("theta_H0_range", "use_tabulated_w", "wde_a_array")
 _PER_MUK2 = {"muK2": 1, "FIRASmuK2": 1, "K2": 1e-12, "FIRASK2": 1e-12, "1": 1e-12 / T_CMB**2}
 _ELL_FACTOR = np.maximum(ELL * (ELL + 1.0), 1)
 
@@ -41,21 +45,47 @@ class Emulator(Component, Theory):
     renames: dict[str, str]
 
     def set_up(self) -> None:
-        if self.path not in (None, "global"):
-            raise InputError("The emulator cannot stand in for a CAMB of your own. Use `camb:`.")
+        self._refuse_other_camb()
+        if not isinstance(self.weights, str | os.PathLike | None):
+            raise InputError(f"`weights` is the path of an emulator file, not {self.weights!r}.")
+        if not isinstance(self.extra_args, Mapping | None):
+            raise InputError("`extra_args` takes names and values, like {dark_energy_model: ppf}.")
         weights = read_weights(self.weights) if self.weights else shipped_weights()
-        self._fixed = split_extra_args(self.extra_args or {}, weights.about["settings"])
-        H0_range = tuple(self._fixed.get("theta_H0_range", CAMB_H0_RANGE))
-        self.surrogate = Surrogate(weights, self._fixed.get("wde_a_array"), H0_range)
+        self._renames = {**inputs.RENAMES, **(self.renames or {})}
+        self._given = dict(self.extra_args or {})
+        self._options = {name: self._given.pop(name) for name in _OPTIONS if name in self._given}
+        if self._options.get("use_tabulated_w", False) is not ("wde_a_array" in self._options):
+            raise InputError(
+                "A table of w(a) needs both `use_tabulated_w: true` and `wde_a_array`."
+            )
+        H0_range = self._options.get("theta_H0_range", CAMB_H0_RANGE)
+        self.surrogate = Surrogate(weights, self._options.get("wde_a_array"), H0_range)
         self.counts: Counter[str] = Counter()
         self._spectra: set[str] = set()
         self._wanted: set[str] = set()
+
+    def _refuse_other_camb(self) -> None:
+        if str(self.path).lower() == "global":
+            return
+        if self.path is not None:
+            raise InputError("The emulator cannot stand in for a CAMB of your own. Use `camb:`.")
+        if (
+            self.packages_path
+            and Path(folder := CAMB.get_path(self.packages_path), "camb").is_dir()
+        ):
+            raise InputError(
+                f"`camb:` would load the CAMB in {folder}, which may be modified. If it is, use "
+                "`camb:`. If it is not, give the emulator the option `path: global`."
+            )
 
     def fingerprint(self) -> str:
         return self.surrogate.weights.fingerprint
 
     def get_can_support_params(self) -> list[str]:
-        return [*super().get_can_support_params(), *INPUTS, *UNTRAINED, "omegabh2", "omegach2"]
+        # All that camb takes, so that nothing else in the run can absorb one of them unnoticed.
+        names = {*inputs.INPUTS, *inputs.UNTRAINED}
+        aliases = [alias for alias, name in self._renames.items() if name in names]
+        return [*super().get_can_support_params(), *names, *aliases]
 
     def get_can_provide_params(self) -> list[str]:
         return [*_DERIVED, "omegal"]
@@ -75,10 +105,19 @@ class Emulator(Component, Theory):
     def connect(self, model: Any) -> None:
         self._perturbations = bool(self._spectra) or "sigma8" in self._wanted
         self._acoustics = self._perturbations or not self._wanted.isdisjoint(_ACOUSTIC)
-        names = [*self.input_params, *self.input_params_extra]
-        self._renamed = {name: self.renames[name] for name in names if name in self.renames}
-        given = [*(self.renames.get(name, name) for name in names), *self._fixed]
-        check_inputs(given, model.parameterization.constant_params(), self._perturbations)
+        if lacking := sorted(set(self.output_params).difference(self.get_can_provide_params())):
+            raise InputError(
+                f"The emulator does not derive {', '.join(lacking)}. Remove that, or use `camb:`."
+            )
+        # `w0` is here only if something else uses it: `check_run` has seen to that.
+        names = [name for name in (*self.input_params, *self.input_params_extra) if name != "w0"]
+        self._renamed = {name: self._renames[name] for name in names if name in self._renames}
+        constants = model.parameterization.constant_params()
+        params = [(name, constants.get(name, inputs.VARIES)) for name in names]
+        given = inputs.renamed([*params, *self._given.items()], self._renames)
+        self.surrogate.check(given, self._perturbations, "`params`")
+        fixed = inputs.renamed(self._given.items(), self._renames)
+        self._fixed = {name: fixed[name] for name in inputs.INPUTS if name in fixed} | self._options
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **point: Any) -> bool:
         point.update(self._fixed)

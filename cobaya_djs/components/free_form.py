@@ -6,7 +6,7 @@ import numpy as np
 
 from cobaya_djs.components.base import Component
 from cobaya_djs.components.checks import parameter_range
-from cobaya_djs.cosmology.dark_energy import CPL, Tabulated
+from cobaya_djs.cosmology.dark_energy import CPL, CambTable
 from cobaya_djs.errors import InputError
 from cobaya_djs.reconstruction.prior import MAX_MODES, Modes
 
@@ -73,7 +73,7 @@ class FreeFormW(Component):
             np.hstack([family.basis(a) for family in families])
             for a in (np.asarray(nodes, dtype=float), between)
         )
-        error = np.abs(Tabulated(nodes).basis(between) @ self._table - exact).max(axis=0)
+        error = np.abs(CambTable(nodes).basis(between) @ self._table - exact).max(axis=0)
         if np.any(error > 0.1 * np.abs(exact).max(axis=0)):
             raise InputError(f"`wde_a_array` has too few nodes to follow the modes. {mend}")
         # Cobaya gives w and wa to every theory that knows them, and CAMB refuses them

@@ -78,6 +78,7 @@ class Lensing(Component, native):
     def mock(self, rng: np.random.Generator) -> None:
         noise = self.statistic.covariance.colour(rng.standard_normal(len(self.statistic.data)))
         self.statistic = self.statistic.with_data(self._model() + noise)
+        self._states.clear()
 
     def logp(self, **_: Any) -> float:
         residuals = self.residuals()

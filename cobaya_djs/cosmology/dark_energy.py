@@ -33,8 +33,8 @@ class CPL:
 class Tabulated:
     """A spline in ln a through nodes, with coefficients 1 + w at the nodes.
 
-    Before the first node w is constant. Degree 3 with natural ends is CAMB's reading of
-    `wde_a_array`; degree 1 joins the nodes by straight lines.
+    Before the first node w is constant. Degree 3 has natural ends; degree 1 joins the nodes
+    by straight lines.
     """
 
     def __init__(self, a: ArrayLike, degree: int = 3) -> None:
@@ -55,3 +55,26 @@ class Tabulated:
         integral = primitive(0.0) - primitive(np.maximum(log_a, self._first))
         integral[:, 0] += np.maximum(self._first - log_a, 0)
         return np.asarray(3 * integral)
+
+
+class CambTable:
+    """A table of w(a) as CAMB reads it, with coefficients 1 + w at the nodes.
+
+    CAMB integrates a natural spline of w up to each node, and then lays a second natural spline
+    through those values of ln rho. `basis` is the w(a) of that second spline. Between coarse
+    nodes it is far from the first.
+    """
+
+    def __init__(self, a: ArrayLike) -> None:
+        self._first_spline, nodes = Tabulated(a), np.asarray(a, dtype=float)
+        self._start = nodes[0]
+        at_nodes = self._first_spline.log_density(nodes)
+        self._spline = make_interp_spline(np.log(nodes), at_nodes, bc_type="natural")
+
+    def basis(self, a: Array) -> Array:
+        inside = -self._spline(np.log(a), nu=1) / 3
+        return np.where(a[:, None] > self._start, inside, self._first_spline.basis(a))
+
+    def log_density(self, a: Array) -> Array:
+        inside = self._spline(np.log(a))
+        return np.where(a[:, None] > self._start, inside, self._first_spline.log_density(a))

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cobaya_djs.cosmology.background import MINIMAL_MNU
-from cobaya_djs.cosmology.dark_energy import CPL, Family, Tabulated
+from cobaya_djs.cosmology.dark_energy import CPL, CambTable, Family
+from cobaya_djs.emulator import inputs
 from cobaya_djs.emulator.universe import FEATURES, GRID, Expander, OutsideDomain, Universe
 from cobaya_djs.emulator.weights import Prediction, Weights, shipped_weights
 from cobaya_djs.errors import InputError
@@ -38,15 +39,25 @@ class Surrogate:
     ) -> None:
         self.weights = weights or shipped_weights()
         self._box = self.weights.about["box"]
-        self._H0_range = H0_range
-        self._searched = max(H0_range[0], self._box["H0"][0]), min(H0_range[1], self._box["H0"][1])
+        self._H0_range = span = inputs.numbers("theta_H0_range", H0_range)
+        if len(span) != 2 or not 0 < span[0] < span[1]:
+            raise InputError("`theta_H0_range` needs two rising values, like [40, 100].")
+        self._searched = max(span[0], self._box["H0"][0]), min(span[1], self._box["H0"][1])
         self._unresolved: Array | None = None
         family: Family = CPL()
         if table_a is not None:
-            family = Tabulated(table_a)
+            family = CambTable(inputs.numbers("wde_a_array", table_a))
             on_grid = GRID.operator(_TEST_Z) @ family.log_density(GRID.a)
             self._unresolved = on_grid - family.log_density(1 / (1 + _TEST_Z))
         self._expander = Expander(family, self.weights.recombination)
+
+    def check(self, given: Mapping[str, Any], perturbations: bool, where: str) -> None:
+        """Refuse inputs, in CAMB's own names, that the emulator would not act on as CAMB does."""
+        for name, value in given.items():
+            inputs.check_value(name, value, self.weights.about["settings"])
+        inputs.check_names(given, self._unresolved is not None, perturbations, where)
+        if given.get("wde_w_array", inputs.VARIES) is not inputs.VARIES:
+            inputs.numbers("wde_w_array", given["wde_w_array"])
 
     def _check(self, **values: float) -> None:
         for name, value in values.items():
@@ -74,6 +85,8 @@ class Surrogate:
         if coefficients is None:
             return None
         ombh2, omch2, mnu = point["ombh2"], point["omch2"], point.get("mnu", MINIMAL_MNU)
+        if ombh2 <= 0 or omch2 < 0 or mnu < 0:
+            raise OutsideDomain("a density is negative, or there are no baryons")
         if "H0" in point:
             universe = self._expander.from_hubble(ombh2, omch2, mnu, coefficients, point["H0"])
             if universe is None or not acoustics:
@@ -113,6 +126,8 @@ class Surrogate:
 
     def spectra(self, point: Mapping[str, Any]) -> Array:
         """Lensed D_l of TT, TE and EE in muK^2. Raises `OutsideDomain` if there are none."""
+        point = inputs.renamed(point.items(), inputs.RENAMES)
+        self.check(point, True, "the point")
         universe = self.universe(point)
         if universe is None:
             raise OutsideDomain("CAMB rejects this point too")

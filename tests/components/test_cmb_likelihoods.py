@@ -1,3 +1,6 @@
+from contextlib import nullcontext
+from pathlib import Path
+
 import cobaya
 import numpy as np
 import pytest
@@ -97,6 +100,9 @@ def test_mnu_gets_a_template_through_the_emulator(simulated_run):
     [
         ({DJS: {"weighting": "flat"}}, "`power` or `modes`"),
         ({DJS: {"scale": -1}}, "positive number"),
+        ({DJS: {"scale": True}}, "positive number"),
+        ({DJS: {"calibration": 1.01}}, "name of a parameter"),
+        ({DJS: {"calibration": False}}, "Nothing in the run uses `A_planck`"),
         ({DJS: None, PLIK: None}, "counts one sky twice"),
         ({DJS: {"spectra": "TE"}, "planck_2018_highl_plik.TT_lite_native": None}, "TE and TT"),
         ({DJS: {"data": "pla", "spectra": "EE"}, "cobaya_djs.Gaussian": None}, "Planck EE"),
@@ -142,11 +148,75 @@ def test_post_sees_the_likelihoods_that_stay_in_the_chain(simulated_run, tmp_pat
     assert default == kept != free
 
 
-def test_the_fluid_model_with_a_phantom_prior_is_refused(shipped):
-    info = with_camb({**shipped("w0wa_djs"), "likelihood": {DJS: {"data": "simulated"}}})
-    del info["theory"]["camb"]["extra_args"]["dark_energy_model"]
+@pytest.mark.parametrize("kind", [None, "fluid", "DarkEnergyFluid"])
+@pytest.mark.parametrize("name", ["w0wa_djs", "freeform_sampled"])
+def test_the_fluid_model_with_a_phantom_prior_is_refused(shipped, name, kind):
+    info = with_camb({**shipped(name), "likelihood": {DJS: {"data": "simulated"}}})
+    info["theory"]["camb"]["extra_args"]["dark_energy_model"] = kind
+    if name == "freeform_sampled":
+        info["params"].update(w=-0.9, wa=0)
     with pytest.raises(InputError, match="dark_energy_model: ppf"):
         build_model(info)
+
+
+@pytest.mark.parametrize("least", [-0.99, -1.2])
+def test_the_fluid_model_may_have_a_table_that_never_crosses(shipped, least):
+    info = with_camb({**shipped("lcdm_djs"), "likelihood": {DJS: {"data": "simulated"}}})
+    table = {"dark_energy_model": "fluid", "use_tabulated_w": True, "wde_a_array": [0.1, 0.5, 1]}
+    info["theory"]["camb"]["extra_args"].update(table)
+    info["params"]["early"] = {"prior": [least, -0.5], "drop": True}
+    info["params"]["wde_w_array"] = {"value": "lambda early: (early, -0.9, -0.9)", "derived": False}
+    with pytest.raises(InputError, match="ppf") if least < -1 else nullcontext():
+        assert "camb" in build_model(info).theory
+
+
+@pytest.fixture
+def own_tt(tmp_path):
+    """A simulated TT spectrum, 1% above the fiducial one."""
+    ell = np.arange(30, 900)
+    tt = fiducial_spectra()[0, ell]
+    np.savetxt(tmp_path / "tt.txt", np.column_stack([ell, 1.01 * tt, tt / ell**0.5]))
+    return tmp_path / "tt.txt"
+
+
+@pytest.mark.parametrize(("calibration", "gain"), [(None, 1), ("A_planck", 1.003), ("mine", 0.98)])
+def test_own_spectra_are_rescaled_by_their_calibration_alone(shipped, own_tt, calibration, gain):
+    info = shipped("lcdm_djs")
+    info["params"].update({"mine": gain} if calibration == "mine" else {})
+    info["likelihood"] = {
+        "cobaya_djs.Gaussian": {"data": str(own_tt), "calibration": calibration},
+        "other": "lambda A_planck: 0",
+    }
+    model = build_model(info)
+    found = -2 * model.loglike(POINT)[0]
+    ell, data, sigma = np.loadtxt(own_tt).T
+    theory = model.provider.get_Cl(ell_factor=True)["tt"][ell.astype(int)]
+    assert found == pytest.approx(np.sum(((data - theory / gain**2) / sigma) ** 2))
+
+
+@pytest.mark.parametrize("spelling", ["relative", "dotted", "mapping", "link", "copy"])
+def test_one_table_under_two_spellings_is_refused(shipped, own_tt, monkeypatch, spelling):
+    monkeypatch.chdir(own_tt.parent)
+    Path("link.txt").symlink_to(own_tt)
+    np.savetxt("copy.csv", np.loadtxt(own_tt)[100:], delimiter=",")
+    other = {
+        "relative": "tt.txt",
+        "dotted": f"../{own_tt.parent.name}/./tt.txt",
+        "mapping": {"TT": "tt.txt"},
+        "link": "link.txt",
+        "copy": "copy.csv",
+    }[spelling]
+    first = {"data": str(own_tt), "calibration": "A_planck"}
+    with pytest.raises(InputError, match="counts one sky twice"):
+        chi2(shipped("lcdm_djs"), {DJS: first, "cobaya_djs.Gaussian": {"data": other}})
+
+
+@pytest.mark.parametrize("name", ["cobaya_djs.Gaussian", DJS, "cobaya_djs.Lensing"])
+def test_a_mock_changes_the_likelihood_at_the_same_point(packages, shipped, name):
+    model = build_model({**shipped("lcdm_djs"), "likelihood": {name: None}})
+    before = model.loglike(POINT)[0]
+    model.likelihood[name].mock(np.random.default_rng(0))
+    assert before != model.loglike(POINT)[0] == model.loglike(POINT, cached=False)[0]
 
 
 @pytest.mark.parametrize("sampler", ["mcmc", "cobaya_djs.FastMCMC"])
@@ -155,7 +225,7 @@ def test_resume_refuses_changed_data_and_loses_nothing(simulated_run, tmp_path, 
     table = np.column_stack(
         [ell, fiducial_spectra()[0, ell], fiducial_spectra()[0, ell] / ell**0.5]
     )
-    simulated_run["likelihood"][DJS]["data"] = str(tmp_path / "tt.txt")
+    simulated_run["likelihood"][DJS].update(data=str(tmp_path / "tt.txt"), calibration="A_planck")
     options = simulated_run["sampler"]["cobaya_djs.FastMCMC"]
 
     def run(rows, scale):

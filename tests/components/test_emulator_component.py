@@ -16,7 +16,7 @@ NEEDS = {
 DERIVED = dict.fromkeys(["omegam", "omegal", "rdrag", "sigma8", "thetastar", "zdrag"])
 
 
-def bare(params=None, **options):
+def bare(params=None, /, **options):
     params = {
         name: value for name, value in {**BEST_FIT, **(params or {})}.items() if value != "omit"
     }
@@ -74,7 +74,7 @@ def test_distances_alone_need_no_domain():
     ("params", "options", "message"),
     [
         ({"nnu": {"prior": [2, 4]}}, {}, "not trained for the parameter `nnu`"),
-        ({"Alens": 1.1}, {}, "not trained for the parameter `Alens`"),
+        ({"Alens": 1.1}, {}, "not trained for `Alens: 1.1`"),
         ({"w": "omit", "w0": -0.9}, {}, "Rename the parameter `w0` to `w`"),
         ({"w": "omit", "w0": -0.9, "wa": "lambda w0: -1 - w0"}, {}, "Rename the parameter"),
         ({"thetastar": 0.0104}, {}, "exactly one of"),
@@ -83,8 +83,19 @@ def test_distances_alone_need_no_domain():
         ({}, {"extra_args": {"halofit_version": "takahashi"}}, "not trained for `halofit_version"),
         ({}, {"extra_args": {"mnu": 0.1}}, "given twice"),
         ({}, {"extra_args": {"use_tabulated_w": True}}, "needs both"),
-        ({}, {"extra_args": {"theta_H0_range": 40}}, "two rising values"),
+        ({}, {"extra_args": {"theta_H0_range": 40}}, "list of finite numbers"),
         ({}, {"path": "my_camb"}, "of your own"),
+        ({"omegak": 0.05}, {}, "not trained for `omk: 0.05`"),
+        ({"curvature": 0.05}, {"renames": {"curvature": "omk"}}, "not trained for `omk"),
+        ({"omegabh2": 0.022}, {}, "`ombh2` is given twice"),
+        ({"zrei": None}, {"params": {"zrei": {"derived": True}}}, "does not derive zrei"),
+        ({}, {"extra_args": ["ppf"]}, "names and values"),
+        ({"mnu": "omit"}, {"extra_args": {"mnu": "0.06 eV"}}, "must be a finite number"),
+        ({}, {"extra_args": {"theta_H0_range": ["low", "high"]}}, "list of finite numbers"),
+        ({}, {"extra_args": {"theta_H0_range": [100, 40]}}, "two rising values"),
+        ({}, {"extra_args": {"use_tabulated_w": True, "wde_a_array": "all"}}, "list of finite"),
+        ({}, {"extra_args": {"use_tabulated_w": "no", "wde_a_array": [0.1, 1]}}, "needs both"),
+        ({}, {"weights": 3}, "path of an emulator file"),
     ],
 )
 def test_what_was_not_trained_is_refused_at_start_up(params, options, message):
@@ -109,3 +120,24 @@ def test_seeded_draws_over_the_prior_are_finite_or_excluded_without_camb(package
     assert np.all(values < np.inf)
     assert np.isfinite(values).mean() > 0.2
     assert model.theory[EMULATOR].counts["CAMB"] == 0
+
+
+def test_a_camb_in_the_packages_folder_is_not_passed_over(tmp_path):
+    (tmp_path / "code/CAMB/camb").mkdir(parents=True)
+    with pytest.raises(InputError, match="may be modified"):
+        build_model(bare(), str(tmp_path))
+    assert np.isfinite(
+        build_model(bare({"omegam": None}, path="global"), str(tmp_path)).logpost({})
+    )
+
+
+@pytest.mark.parametrize("table", [{0.1: -0.7, 1: -0.8}, {0.01: -0.5, 0.3: -1.3, 0.6: -1, 1: -0.7}])
+def test_a_coarse_table_is_read_as_camb_reads_it(table):
+    extra_args = {"use_tabulated_w": True, "wde_a_array": list(table)}
+    values = {"value": lambda: tuple(table.values()), "derived": False}
+    info = bare({"w": "omit", "wa": "omit", "wde_w_array": values}, extra_args=extra_args)
+    needs = {name: {"z": [0.3, 1, 2.3, 20]} for name in ("Hubble", "angular_diameter_distance")}
+    ours, theirs = (evaluated(each, needs)[0] for each in (info, with_camb(info)))
+    for name, options in needs.items():
+        got, want = (getattr(each, f"get_{name}")(**options) for each in (ours, theirs))
+        assert got == pytest.approx(want, rel=1e-4)

@@ -1,0 +1,85 @@
+"""Every name that Cobaya's camb takes acts as it does there, or is refused by name."""
+
+import camb
+import numpy as np
+import pytest
+from cobaya.theories.camb import CAMB
+
+from cobaya_djs import InputError
+from cobaya_djs.analysis.runs import EMULATOR, build_model
+from cobaya_djs.cosmology.boltzmann import BEST_FIT, SETTINGS, run_camb
+from cobaya_djs.emulator.surrogate import Surrogate
+
+RENAMES = CAMB.get_defaults()["renames"]
+# Values that the emulator takes. Any other name gets one that it was not trained for.
+MOVED = {"ombh2": 0.023, "omch2": 0.115, "H0": 70, "tau": 0.07, "As": 2.2e-9, "ns": 0.98}
+MOVED |= {"mnu": 0.2, "w": -0.9, "wa": -0.4, "thetastar": 0.0105, "cosmomc_theta": 0.0105}
+
+
+def accepted_names():
+    model = build_model(
+        {"theory": {"camb": None}, "likelihood": {"one": None}, "params": {"H0": 70, "age": None}}
+    )
+    return sorted(
+        {name for each in model.theory.values() for name in each.get_can_support_params()}
+    )
+
+
+def moved(name):
+    original = RENAMES.get(name, name)
+    replaced = "H0" if "theta" in name else original
+    point = {key: value for key, value in BEST_FIT.items() if key != replaced}
+    return {**point, name: MOVED.get(original, 0.37)}, original
+
+
+def test_the_emulator_and_the_surrogate_act_on_each_name_or_refuse_it():
+    names, emulated = accepted_names(), {}
+    assert {"omegak", "yhe", "nnu", "HMCode_logT_AGN", "sigma8"} < set(names)
+    for name in names:
+        point, original = moved(name)
+        # `one` absorbs whatever no component claims.
+        info = {"theory": {EMULATOR: None}, "likelihood": {"one": None}, "params": point}
+        in_options = {**info, "params": {key: point[key] for key in point if key != name}}
+        in_options["theory"] = {EMULATOR: {"extra_args": {name: point[name]}}}
+        if original not in MOVED:
+            for refused in (info, in_options):
+                with pytest.raises(InputError, match=original):
+                    build_model(refused)
+            with pytest.raises(InputError, match=original):
+                Surrogate().spectra(point)
+            continue
+        tt = Surrogate().spectra(point)[0]
+        for accepted in (info, in_options):
+            model = build_model(accepted)
+            model.add_requirements({"Cl": {"tt": 2000}})
+            model.logposterior({})
+            assert model.provider.get_Cl(ell_factor=True)["tt"] == pytest.approx(tt)
+        emulated.setdefault(original, tt)
+        assert tt == pytest.approx(emulated[original])
+        assert abs(tt[2:] / Surrogate().spectra(BEST_FIT)[0, 2:] - 1).max() > 3e-3
+    assert emulated.keys() == MOVED.keys()
+    everything = {name: value for name, value in MOVED.items() if "theta" not in name}
+    expected = run_camb(everything)["spectra"][0, 30:]
+    assert Surrogate().spectra(everything)[0, 30:] == pytest.approx(expected, rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ({"w0": -0.9}, "Did you mean `w`"),
+        ({"ombh": 0.02}, "Did you mean `ombh2`"),
+        ({"lmax": 4000}, "only for 2600"),
+        ({"thetastar": 0.0104}, "exactly one of"),
+        ({"ns": "0.96"}, "finite number"),
+        ({"wde_w_array": [-1, -1]}, "table_a"),
+    ],
+)
+def test_the_surrogate_names_what_it_cannot_use(extra, message):
+    with pytest.raises(InputError, match=message):
+        Surrogate().spectra({**BEST_FIT, **extra})
+
+
+def test_the_surrogate_takes_the_values_that_it_was_trained_at():
+    default = camb.CAMBparams()
+    same = {**SETTINGS, "omk": default.omk, "TCMB": default.TCMB, "nrun": default.InitPower.nrun}
+    assert np.array_equal(Surrogate().spectra({**BEST_FIT, **same}), Surrogate().spectra(BEST_FIT))
