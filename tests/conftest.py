@@ -65,13 +65,14 @@ def simulated_run(shipped):
 
 @pytest.fixture(scope="session")
 def mpiexec():
-    """Runs a command on two MPI ranks, and returns its output."""
+    """Runs a command on MPI ranks, two by default, and returns its output."""
     launcher = shutil.which("mpiexec", path=sysconfig.get_path("scripts"))
     if not launcher:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the `mpi` extra is not installed")
 
-    def run(*command, fails=False):
-        line = [launcher, "-launcher", "fork", "-iface", "lo", "-n", "2", sys.executable, *command]
+    def run(*command, fails=False, ranks=2):
+        line = [launcher, "-launcher", "fork", "-iface", "lo", "-n", ranks]
+        line += [sys.executable, *command]
         env = {name: value for name, value in os.environ.items() if name != "COBAYA_NOMPI"}
         done = subprocess.run(
             list(map(str, line)), capture_output=True, text=True, timeout=300, env=env

@@ -1,24 +1,26 @@
 """Chains side by side: a triangle plot and a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from cobaya import mpi
+from cobaya.tools import str_to_list
 from getdist import MCSamples
 
-from cobaya_djs.analysis.chains import CONVERGED, Chain, load_chain
+from cobaya_djs.analysis.chains import FEW_ROWS, NOT_CONVERGED, Chain, load_chain, recentred
 from cobaya_djs.analysis.hausman import Hausman, hausman
 from cobaya_djs.analysis.report import as_text, latex_text, write_csv
 from cobaya_djs.analysis.style import figure_files, save_figure, styled
 from cobaya_djs.analysis.triangle import triangle
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import PathLike, refuse_overwrite, write_text
+from cobaya_djs.storage import PathLike, refuse_overwrite, together, write_text
 
 _PREFERRED = ("ombh2", "omch2", "ns", "tau", "H0", "sigma8", "w", "wa")
+_FEWEST_ROWS = 3  # effective ones; fewer span no area to draw
 _LIMITS = {"lower95": 0.025, "lower68": 0.16, "upper68": 0.84, "upper95": 0.975}
 
 
@@ -30,10 +32,12 @@ class Comparison:
     plotter: Any
     table: pd.DataFrame
     tests: dict[str, Hausman | None]
+    notes: list[str]  # what was read, and what was left out
 
     def summary(self) -> str:
         first = self.samples[0].label
         lines = [as_text(self.table.drop(columns=["lower95", "upper95", "converged"])), ""]
+        lines += self.notes
         for label, test in self.tests.items():
             verdict = test or "not made: it needs long chains of the same data and parameters"
             lines.append(f"Hausman test, {label} against {first}: {verdict}.")
@@ -41,9 +45,34 @@ class Comparison:
 
 
 def _varying(chain: Chain) -> list[str]:
-    rows = chain.rows
-    names = (name for name in chain.info["params"] if name in rows and not name.startswith("chi2"))
-    return [name for name in names if rows[name].std() > 0]
+    return [name for name in chain.varying if not name.startswith("chi2")]
+
+
+def _lined_up(chains: list[Chain]) -> tuple[list[Chain], dict[str, str]]:
+    """The chains with one name for each parameter, and that name for each of its `renames`."""
+    common: dict[str, str] = {}
+    found = []
+    for chain in chains:
+        params, new = chain.info["params"], {}
+        for name in chain.parameters:
+            aliases = [name, *str_to_list((params[name] or {}).get("renames") or [])]
+            known = next((common[alias] for alias in aliases if alias in common), name)
+            new[name] = name if known in params or known in new.values() else known
+            common = dict.fromkeys(aliases, new[name]) | common | {new[name]: new[name]}
+        info = chain.info | {"params": {new.get(name, name): params[name] for name in params}}
+        found.append(replace(chain, info=info, parts=[p.rename(columns=new) for p in chain.parts]))
+    return found, common
+
+
+def _notes(chain: Chain) -> list[str]:
+    notes, rows = [chain.describe()], chain.rows
+    left_out = [name for name in chain.parameters if name not in chain.varying]
+    broken = [name for name in left_out if not np.isfinite(rows[name]).all()]
+    if constant := [name for name in left_out if name not in broken]:
+        notes.append(f"  Left out as constant: {', '.join(constant)}.")
+    if broken:
+        notes.append(f"  Left out as NaN or infinite in some rows: {', '.join(broken)}.")
+    return notes
 
 
 def _labels(chains: list[Chain], labels: Sequence[str] | None) -> list[str]:
@@ -54,9 +83,23 @@ def _labels(chains: list[Chain], labels: Sequence[str] | None) -> list[str]:
     if len(set(names)) != len(chains) or len(names) != len(chains):
         raise InputError(f"Give {len(chains)} different chains, and one label for each or none.")
     return [
-        name + " (simulated)" * c.simulated + " (NOT CONVERGED)" * (not c.rminus1() < CONVERGED)
+        name + " (simulated)" * c.simulated + f" ({NOT_CONVERGED})" * (not c.converged)
         for name, c in zip(names, chains, strict=True)
     ]
+
+
+def _samples(chain: Chain, label: str, shown: list[str]) -> MCSamples:
+    """GetDist's samples, smoothed by Scott's rule where its own search for a width would fail.
+
+    That is with few rows, or with one value that fills four deciles of a parameter.
+    """
+    samples, rows = chain.to_getdist(label), chain.rows
+    shares = rows["weight"] / rows["weight"].sum()
+    spikes = (shares.groupby(rows[name]).sum().max() for name in shown if name in chain.varying)
+    if chain.effective_rows < FEW_ROWS or max(spikes, default=0) >= 0.39:
+        width = chain.effective_rows ** (-1 / 6)  # in units of sigma
+        samples.updateSettings({"smooth_scale_1D": width, "smooth_scale_2D": width})
+    return samples
 
 
 def _tabulate(
@@ -78,15 +121,15 @@ def _tabulate(
             row["shift"] = round((mean - base["mean"]) / base["sigma"], 3) if base else np.nan
             row["width_ratio"] = round(sigma / base["sigma"], 3) if base else np.nan
             row["hausman"] = round(test.shifts.get(name, np.nan), 2) if test and base else np.nan
-            rows.append(row | {"R-1": float(f"{rminus1:.2g}"), "converged": rminus1 < CONVERGED})
+            rows.append(row | {"R-1": float(f"{rminus1:.2g}"), "converged": chain.converged})
     return pd.DataFrame(sorted(rows, key=lambda row: names.index(row["parameter"])))
 
 
-def _latex(table: pd.DataFrame, samples: list[MCSamples]) -> str:
+def _latex(table: pd.DataFrame, chains: list[Chain]) -> str:
     lines = [r"\begin{tabular}{llccrrr}", r"\hline"]
     lines.append(r"Parameter & Chain & Mean, 68\% & 95\% & Shift$/\sigma$ & Width ratio & $R-1$ \\")
     for name, group in table.groupby("parameter", sort=False):
-        symbol = next(s.paramNames.parWithName(name).label for s in samples if name in s.index)
+        symbol = next(chain.label(name) for chain in chains if name in chain.varying).strip("$")
         lines.append(r"\hline")
         for number, row in enumerate(group.to_dict("records")):
             digits = max(0, 1 - int(np.floor(np.log10(row["sigma"]))))
@@ -122,22 +165,33 @@ def compare(
     output: PathLike | None = None,
     force: bool = False,
 ) -> Comparison:
-    """Compare Cobaya chains, and write the plot and the tables to `output` if one is given.
+    """Compare Cobaya or CosmoMC chains, and write the plot and the tables to `output` if given.
 
     Without `params`, the table has every parameter and the plot the usual ones.
     """
     files = comparison_files(output) if output else []
     refuse_overwrite(files, force)
     paths = [roots] if isinstance(roots, str | Path) else roots
-    chains = [load_chain(root, burn_in) for root in paths]
+    chains, common = _lined_up([load_chain(root, burn_in) for root in paths])
+    chains = recentred(chains)
+    for chain in chains:
+        if not _varying(chain) or chain.effective_rows < _FEWEST_ROWS:
+            raise InputError(
+                f"{chain.root} has hardly moved, or has nearly all its weight in a few rows. Let "
+                "the run go on; if it was reweighted, sample the new posterior itself."
+            )
     known = list(dict.fromkeys(name for chain in chains for name in _varying(chain)))
-    if unknown := [name for name in params or () if name not in known]:
-        raise InputError(f"No chain varies {', '.join(unknown)}. Choose from: {', '.join(known)}.")
-    names = list(dict.fromkeys(params or known))
+    names = list(dict.fromkeys([common.get(name, name) for name in params or ()] or known))
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(
+            f"In every chain, {', '.join(unknown)} is missing, constant or not finite. "
+            f"Choose from: {', '.join(known)}."
+        )
     usual = [name for name in _PREFERRED if name in known]
-    shown = names if params else usual if len(usual) > 1 else chains[0].sampled[:8]
+    sampled = [name for name in chains[0].sampled if name in known] or known
+    shown = names if params else usual if len(usual) > 1 else sampled[:8]
     samples = [
-        c.to_getdist(label) for c, label in zip(chains, _labels(chains, labels), strict=True)
+        _samples(c, label, shown) for c, label in zip(chains, _labels(chains, labels), strict=True)
     ]
     tests = {
         each.label: hausman(
@@ -148,8 +202,9 @@ def compare(
     table = _tabulate(chains, samples, names, tests)
     plotter = triangle(samples, shown, [each.label for each in samples])
     if output and mpi.is_main_process():
-        write_csv(files[0], table)
-        write_text(files[1], _latex(table, samples))
-        with styled():
+        with together(), styled():
+            write_csv(files[0], table)
+            write_text(files[1], _latex(table, chains))
             save_figure(plotter.fig, Path(output, "triangle"), any(c.simulated for c in chains))
-    return Comparison(samples, plotter, table, tests)
+    notes = [note for chain in chains for note in _notes(chain)]
+    return Comparison(samples, plotter, table, tests, notes)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +12,14 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from cobaya_djs.analysis.fitting import Fit, best_fit, refit, split_likelihoods
-from cobaya_djs.analysis.parallel import parallel_map, work_folder
+from cobaya_djs.analysis.parallel import parallel_map
 from cobaya_djs.analysis.report import as_text, write_csv
-from cobaya_djs.analysis.runs import Run, build_model, load_run, run_name, shared_model
-from cobaya_djs.analysis.style import PAGE, figure_files, new_figure, save_figure, styled
+from cobaya_djs.analysis.runs import Run, SharedModel, build_model, load_run, run_name
+from cobaya_djs.analysis.stores import job_key, resumable
+from cobaya_djs.analysis.style import PAGE, drawable, figure_files, new_figure, save_figure, styled
 from cobaya_djs.components.cmb import Gaussian
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import Array, PathLike, refuse_overwrite
+from cobaya_djs.storage import Array, PathLike, fingerprint, refuse_overwrite, together
 
 _BATCH = 20
 _IDEALS = {"bias": 0.0, "scatter": 1.0, "cover68": 0.68, "cover95": 0.95}
@@ -39,15 +39,13 @@ class Coverage:
 
 @dataclass(frozen=True)
 class _Campaign:
-    info: dict[str, Any]
-    packages_path: str | None
-    job: str
+    model: SharedModel
     truth: Fit
     wishart: bool
     seed: int
 
     def batch(self, index: int) -> dict[str, Array]:
-        model, truth, fits = shared_model(self.info, self.packages_path, self.job), self.truth, []
+        model, truth, fits = self.model.get(), self.truth, []
         for number in range(index * _BATCH, (index + 1) * _BATCH):
             rng = np.random.default_rng([self.seed, number])
             model.logposterior(truth.point, cached=False)
@@ -76,14 +74,15 @@ def _tabulate(names: list[str], truth: Array, points: Array, sigmas: Array) -> p
     return pd.DataFrame(columns)
 
 
-def _plot(table: pd.DataFrame, labels: list[str]) -> Figure:
+def _plot(table: pd.DataFrame, labels: dict[str, str]) -> Figure:
     figure, axes = new_figure(1, 4, PAGE, 0.8 + 0.22 * len(table), sharey=True)
     titles = ("Bias / error", "Scatter / error", "Coverage of 68%", "Coverage of 95%")
     for panel, (key, ideal), title in zip(axes, _IDEALS.items(), titles, strict=True):
         panel.axvline(ideal, color="0.5", lw=0.8, ls="--")
         panel.errorbar(table[key], range(len(table)), xerr=table[f"{key}_err"], fmt="o", ms=3)
         panel.set_xlabel(title)
-    axes[0].set_yticks(range(len(table)), [f"${label}$" for label in labels])
+    ticks = [f"${drawable(labels[name], name)}$" for name in table["parameter"]]
+    axes[0].set_yticks(range(len(table)), ticks)
     axes[0].invert_yaxis()
     return figure
 
@@ -113,22 +112,24 @@ def coverage(
         raise InputError("None of the run's likelihoods can draw mocks. Use those of cobaya_djs.")
     with threadpool_limits(1):
         truth = mpi.share(best_fit(model))
-    store = work_folder(Path(output, "work"), {"info": model.info(), "noise": noise, "seed": seed})
-    campaign = _Campaign(info, packages_path, store.name, truth, noise == "wishart", seed)
-    batches = parallel_map(
-        campaign.batch, -(-mocks // _BATCH), "Batches of mocks", store, processes
-    )
-    points, sigmas = (np.vstack([b[key] for b in batches])[:mocks] for key in ("point", "sigma"))
-    names = list(model.parameterization.sampled_params())
-    table = _tabulate(names, truth.point, points, sigmas)
+        loglikes = model.loglikes(truth.point, return_derived=False, cached=False)
+    # Outside likelihoods record no hash of their data, but the fit and their values show a change.
+    job = {"info": model.info(), "noise": noise, "seed": seed, "loglikes": loglikes.tolist()}
+    key = job_key(job | {"truth": fingerprint(truth.point, truth.matrix, truth.target)})
+    store, count = Path(output, "work", key), -(-mocks // _BATCH)
+    campaign = _Campaign(SharedModel(info, packages_path), truth, noise == "wishart", seed)
+    with resumable(store, key, force):
+        batches = parallel_map(campaign.batch, count, "Batches of mocks", store, processes)
+        points, sigmas = (np.vstack([b[n] for b in batches])[:mocks] for n in ("point", "sigma"))
+        names = list(model.parameterization.sampled_params())
+        table = _tabulate(names, truth.point, points, sigmas)
+        if mpi.is_main_process():
+            with together(), styled():
+                write_csv(table_file, table, simulated=True)
+                save_figure(_plot(table, model.parameterization.labels()), stem, simulated=True)
     description = (
         f"{mocks} simulated data sets for {name}, with {noise.title()} noise in the CMB bands.\n"
         f"Mocked: {', '.join(each.get_name() for each in mocked)}.\n"
         f"Gaussian stand-in: {', '.join([*others, 'the priors'])}."
     )
-    if mpi.is_main_process():
-        write_csv(table_file, table, simulated=True)
-        with styled():
-            labels = [model.parameterization.labels()[each] for each in names]
-            save_figure(_plot(table, labels), stem, simulated=True)
     return Coverage(table, description)

@@ -9,9 +9,11 @@ from cobaya.tools import resolve_packages_path
 
 from cobaya_djs.analysis.compare import Comparison, compare, comparison_files
 from cobaya_djs.analysis.reconstruct import reconstruct
-from cobaya_djs.analysis.runs import load_run, run_chains, shipped_runs
+from cobaya_djs.analysis.runs import build_model, load_run, run_chains, shipped_runs
+from cobaya_djs.analysis.stores import job_key, resumable
+from cobaya_djs.analysis.style import figure_files
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import PathLike, refuse_overwrite
+from cobaya_djs.storage import PathLike, refuse_overwrite, together
 
 # In place of lowE. It is cut off inside the emulator's domain.
 TAU_PRIOR = {"dist": "truncnorm", "loc": 0.0543, "scale": 0.007, "a": -6, "b": 6}
@@ -52,7 +54,8 @@ def demo(
 ) -> Comparison:
     """Sample w0waCDM under a Gaussian likelihood and both weightings of D_JS, and compare."""
     folder = Path(output, data)
-    refuse_overwrite(comparison_files(folder), force)
+    band = [folder / "w.txt", folder / "w.npz", *figure_files(folder / "w")]
+    refuse_overwrite([*comparison_files(folder), *band], force)
     if data == "simulated":
         runs, distances = [_simulated(kind) for kind in _LABELS], {"supernovae": "simulated"}
     else:
@@ -60,12 +63,14 @@ def demo(
         packages_path = _install(runs[0], packages_path, output)  # the others read the same
         distances = {"supernovae": "union3", "bao": "desi_dr2"}
     for kind, run in zip(_LABELS, runs, strict=True):
-        run.update(output=str(folder / "chains" / kind), packages_path=packages_path)
-        run["force" if force else "resume"] = True
+        run.update(output=str(folder / "chains" / kind), packages_path=packages_path, resume=True)
         next(iter(run["sampler"].values()))["seed"] = seed
-    run_chains(runs, processes)
-    if mpi.is_main_process():
-        reconstruct(**distances, packages_path=packages_path, output=folder, force=True)  # type: ignore[arg-type]
-    return compare(
-        [run["output"] for run in runs], labels=list(_LABELS.values()), output=folder, force=True
-    )
+    # The last run's components record a hash of the data, which all three runs share.
+    key = job_key({"info": build_model(runs[-1]).info(), "seed": seed})
+    with resumable(folder / "chains", key, force):
+        run_chains(runs, processes)
+        roots = [run["output"] for run in runs]
+        with together():
+            if mpi.is_main_process():
+                reconstruct(**distances, packages_path=packages_path, output=folder, force=True)  # type: ignore[arg-type]
+            return compare(roots, labels=list(_LABELS.values()), output=folder, force=True)

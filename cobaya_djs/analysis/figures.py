@@ -5,11 +5,11 @@ from string import ascii_lowercase
 
 from cobaya import mpi
 
-from cobaya_djs.analysis.saini import saini_figures
+from cobaya_djs.analysis.saini import saini_figures, saini_stems
 from cobaya_djs.analysis.scan import scan
 from cobaya_djs.analysis.style import figure_files, new_figure, save_figure, styled
 from cobaya_djs.divergence.measure import jensen_shannon
-from cobaya_djs.storage import PathLike, refuse_overwrite
+from cobaya_djs.storage import PathLike, refuse_overwrite, together
 
 _REFERENCE = "cosmology rocks"
 _MESSAGES = ("rocks cosmology", "cosmology", "ccooooss", "cos", "rocks", "lgy", "tape")
@@ -36,7 +36,8 @@ def figures(
 ) -> str:
     """Write the figures, and return the numbers to set beside the published ones."""
     stephens, saini = Path(output, "stephens"), Path(output, "saini")
-    refuse_overwrite([*figure_files(stephens / "letters"), *saini.glob("saini_fig*")], force)
+    stems = [stephens / "letters", *saini_stems(saini)]
+    refuse_overwrite([file for stem in stems for file in figure_files(stem)], force)
     surfaces = scan(output=stephens, packages_path=packages_path, processes=processes, force=force)
     lines = [
         "Stephens, Vannah & Gleiser 2020",
@@ -45,7 +46,8 @@ def figures(
         "Saini 2003 (simulated data)",
     ]
     if mpi.is_main_process():
-        with styled():
-            _letters(stephens / "letters")
-        lines += [f"{name}: {value:.3g}" for name, value in saini_figures(saini, force).items()]
+        with together(), styled():
+            _letters(stems[0])
+            numbers = saini_figures(saini, force)
+        lines += [f"{name}: {value:.3g}" for name, value in numbers.items()]
     return "\n".join(lines)

@@ -18,7 +18,7 @@ from cobaya_djs.analysis.runs import Run, build_model, load_run, run_name
 from cobaya_djs.analysis.style import figure_files, save_figure, styled
 from cobaya_djs.analysis.triangle import triangle
 from cobaya_djs.components.cmb import JensenShannon
-from cobaya_djs.storage import Array, PathLike, atomic, refuse_overwrite
+from cobaya_djs.storage import Array, PathLike, atomic, refuse_overwrite, together
 
 
 @dataclass(frozen=True)
@@ -99,12 +99,12 @@ def fisher(
     covariance = pd.DataFrame(fit.covariance, names, names)
     if output and mpi.is_main_process():
         simulated = is_simulated(info)
-        write_csv(table_file, table, simulated)
-        with atomic(covmat) as scratch:
-            np.savetxt(scratch, fit.covariance, header=" ".join(names))
         labels = [model.parameterization.labels()[each] for each in names]
         gaussian = _Ellipses(fit.point, fit.covariance, names=names, labels=labels)
-        with styled():
+        with together(), styled():
+            write_csv(table_file, table, simulated)
+            with atomic(covmat) as scratch:
+                np.savetxt(scratch, fit.covariance, header=" ".join(names))
             save_figure(triangle([gaussian], names, [name]).fig, plots[0], simulated)
             if cmb and hessian is not None:
                 write_csv(hessian_file, hessian.reset_index(names="parameter"), simulated)

@@ -4,40 +4,13 @@ Both see the same noise, so their difference has the covariance C_wide - C_narro
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import linalg, stats
 
-from cobaya_djs.analysis.chains import Chain, weighted_covariance
+from cobaya_djs.analysis.chains import FEW_ROWS, Chain, weighted_covariance
+from cobaya_djs.analysis.data_names import data_of
 from cobaya_djs.storage import Array
-
-_SAME = {
-    "cobaya_djs.LowE": "planck_2018_lowl.EE",
-    "cobaya_djs.Lensing": "planck_2018_lensing.native",
-}
-_SKY = ("data", "spectra", "lmin", "lmax")
-_PLIK_LITE = {
-    "planck_2018_highl_plik.TTTEEE_lite_native": ("plik_lite", None, 30, None),
-    "planck_2018_highl_plik.TT_lite_native": ("plik_lite", "TT", 30, None),
-}
-
-
-def data_of(info: dict[str, Any]) -> set[str]:
-    """Names for a run's data that do not depend on which of the likelihoods read them."""
-    names = set()
-    for name, block in info["likelihood"].items():
-        name = block.get("class") or name
-        if name in _PLIK_LITE or all(key in block for key in _SKY):
-            data, spectra, *limits = _PLIK_LITE.get(name) or [block[key] for key in _SKY]
-            used = [s for s in ("TT", "TE", "EE") if s in str(spectra or "TT TE EE").upper()]
-            names.add(f"{data} {used} {limits}")
-        elif name.startswith("cobaya_djs.") and "bao" in block:
-            probes = {"supernovae": "sn", "bao": "bao", "hubble": "hubble"}
-            names |= {f"{kind}.{block[key]}" for key, kind in probes.items() if block.get(key)}
-        else:
-            names.add(_SAME.get(name, name))
-    return names
 
 
 @dataclass(frozen=True)
@@ -72,18 +45,21 @@ def _moments(chain: Chain, names: list[str]) -> tuple[Array, Array, float]:
     rows = chain.rows
     values, weights = rows[names].to_numpy(), rows["weight"].to_numpy()
     covariance = weighted_covariance(values, weights)
+    mean = np.average(values, axis=0, weights=weights)
+    if not chain.markov:
+        return mean, covariance, 1 / chain.effective_rows
     batches = np.array_split(np.arange(len(rows)), min(25, len(rows)))
     means = np.array([np.average(values[b], axis=0, weights=weights[b]) for b in batches])
     noise = np.mean(means.var(axis=0, ddof=1) / np.diag(covariance)) / len(batches)
-    return np.average(values, axis=0, weights=weights), covariance, float(noise)
+    return mean, covariance, float(noise)
 
 
 def hausman(first: Chain, second: Chain, names: list[str]) -> Hausman | None:
     """The test on the sampled parameters, with shifts for `names`; None unless it applies."""
-    sampled = first.sampled
-    if data_of(first.info) != data_of(second.info) or set(sampled) != set(second.sampled):
+    sampled, data = first.sampled, data_of(first.info)
+    if not data or data != data_of(second.info) or set(sampled) != set(second.sampled):
         return None
-    if not np.isfinite(first.rminus1() + second.rminus1()):
+    if any(c.effective_rows < FEW_ROWS or np.isinf(c.rminus1()) for c in (first, second)):
         return None
     columns = sampled + [name for name in names if name not in sampled]
     (mean1, cov1, noise1), (mean2, cov2, noise2) = (_moments(c, columns) for c in (first, second))

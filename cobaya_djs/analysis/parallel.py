@@ -1,7 +1,8 @@
 """The one parallel map: MPI ranks under `mpiexec`, local cores otherwise, and resumable."""
 
-import json
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import Array, fingerprint, load_arrays, save_arrays
+from cobaya_djs.storage import Array, load_arrays, save_arrays
 
 Task = Callable[[int], Mapping[str, Any]]
 
@@ -25,17 +26,22 @@ def _run(task: Task, index: int, path: Path | None) -> tuple[int, dict[str, Arra
     return index, result
 
 
-def work_folder(parent: Path, job: Mapping[str, Any]) -> Path:
-    """A folder of its own for each job, so that no other job's results are taken up."""
+def task_file(store: Path, index: int) -> Path:
+    return store / f"{index:06d}.npz"
 
-    def settled(value: Any) -> Any:
-        # Cobaya lists a parameter's other names in a different order in each process.
-        if not isinstance(value, Mapping):
-            return value
-        return {key: settled(item) for key, item in value.items() if key != "renames"}
 
-    name: str = mpi.share(fingerprint(json.dumps(settled(job), sort_keys=True, default=str)))
-    return parent / name
+@contextmanager
+def _workers_without_mpi() -> Iterator[None]:
+    """Workers inherit the variables of `mpiexec -n 1`, and would crash in starting MPI again."""
+    before = os.environ.get("COBAYA_NOMPI")
+    os.environ["COBAYA_NOMPI"] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["COBAYA_NOMPI"]
+        else:
+            os.environ["COBAYA_NOMPI"] = before
 
 
 def parallel_map(
@@ -49,7 +55,7 @@ def parallel_map(
     """
     if processes is not None and processes < 1:
         raise InputError("--processes must be at least 1.")
-    paths = [store / f"{index:06d}.npz" if store else None for index in range(count)]
+    paths = [task_file(store, index) if store else None for index in range(count)]
     done = {i: load_arrays(p, "task")[0] for i, p in enumerate(paths) if p and p.exists()}
     mpi.sync_processes()  # every rank lists the store before any rank adds to it
     mine = [index for index in range(count) if index not in done][mpi.rank() :: mpi.size()]
@@ -57,7 +63,10 @@ def parallel_map(
     pool = joblib.Parallel(max(jobs, 1), return_as="generator_unordered", batch_size=1)
     fresh = {}
     quiet = not mpi.is_main_process()
-    with tqdm(total=count, initial=len(done), desc=label, disable=quiet) as bar:
+    with (
+        _workers_without_mpi(),
+        tqdm(total=count, initial=len(done), desc=label, disable=quiet) as bar,
+    ):
         for index, result in pool(joblib.delayed(_run)(task, i, paths[i]) for i in mine):
             fresh[index] = result
             bar.update(min(mpi.size(), count - bar.n))

@@ -4,9 +4,11 @@ import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import cobaya
 from cobaya import mpi
@@ -18,7 +20,7 @@ from cobaya.yaml import InputSyntaxError, yaml_load_file
 from cobaya_djs.analysis.parallel import parallel_map
 from cobaya_djs.cosmology.boltzmann import SETTINGS
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import PathLike, atomic, refuse_overwrite
+from cobaya_djs.storage import PathLike, atomic, refuse_overwrite, together, writing
 
 EMULATOR = "cobaya_djs.Emulator"
 Run = PathLike | Mapping[str, Any]
@@ -38,9 +40,10 @@ def init(folder: PathLike, force: bool = False) -> list[Path]:
     }
     refuse_overwrite(copies, force)
     mpi.sync_processes()
-    for target, original in copies.items() if mpi.is_main_process() else ():
-        with atomic(target) as scratch:
-            shutil.copyfile(original, scratch)
+    with together():
+        for target, original in copies.items() if mpi.is_main_process() else ():
+            with atomic(target) as scratch:
+                shutil.copyfile(original, scratch)
     return list(copies)
 
 
@@ -83,12 +86,20 @@ def build_model(info: Mapping[str, Any], packages_path: str | None = None) -> An
 _shared: dict[str, Any] = {}
 
 
-def shared_model(info: Mapping[str, Any], packages_path: str | None, job: str) -> Any:
-    """`build_model`, done once for all the tasks that a process takes from one job."""
-    if job not in _shared:
-        _shared.clear()
-        _shared[job] = build_model(info, packages_path)
-    return _shared[job]
+@dataclass(frozen=True)
+class SharedModel:
+    """`build_model`, done once in each process that takes tasks from one call of a command."""
+
+    info: Mapping[str, Any]
+    packages_path: str | None
+    # Workers outlive a call, and the next may find other data under the same options.
+    call: str = field(default_factory=lambda: uuid4().hex)
+
+    def get(self) -> Any:
+        if self.call not in _shared:
+            _shared.clear()
+            _shared[self.call] = build_model(self.info, self.packages_path)
+        return _shared[self.call]
 
 
 def with_camb(info: Mapping[str, Any]) -> dict[str, Any]:
@@ -108,7 +119,7 @@ def with_camb(info: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _sample(runs: list[dict[str, Any]], index: int) -> dict[str, Any]:
-    with quiet_cobaya():
+    with quiet_cobaya(), writing(runs[index]["output"]):
         cobaya.run(runs[index], debug=logging.CRITICAL)
     return {}
 

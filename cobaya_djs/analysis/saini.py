@@ -11,7 +11,7 @@ from cobaya_djs.data.supernovae import simulate_supernovae
 from cobaya_djs.reconstruction.estimator import Estimator
 from cobaya_djs.reconstruction.prior import differences
 from cobaya_djs.reconstruction.probes import Probes
-from cobaya_djs.storage import Array, refuse_overwrite
+from cobaya_djs.storage import Array, refuse_overwrite, together
 
 OMEGAM = 0.3
 NODES = np.linspace(0, 1.6, 48)
@@ -72,16 +72,20 @@ def _save(figure: Any, axes: Any, model: str, limits: tuple[float, float], stem:
     style.save_figure(figure, stem, simulated=True)
 
 
+def saini_stems(output: Path) -> list[Path]:
+    return [Path(output) / f"saini_fig{number}" for number in range(1, 6)]
+
+
 def saini_figures(output: Path, force: bool = False) -> dict[str, float]:
     """Write saini_fig1 to saini_fig5, and return the numbers to set beside the paper's.
 
     Errors are the largest below z = 1.4. The paper has sweet spots at z = 0.1, 0.2 and 0.3,
     and a scatter of about 0.2 at low redshift.
     """
-    stems = [Path(output) / f"saini_fig{number}" for number in range(1, 6)]
+    stems = saini_stems(output)
     refuse_overwrite([path for stem in stems for path in style.figure_files(stem)], force)
     numbers = {}
-    with style.styled():
+    with together(), style.styled():
         for model, limits, stem in zip(MODELS, [(-1.05, -0.7), (-1.3, -0.5)], stems, strict=False):
             figure, axes = style.new_figure()
             for (name, w), dash in zip(noise_free(model).items(), (".-", "-", "--"), strict=True):

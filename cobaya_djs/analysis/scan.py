@@ -11,9 +11,11 @@ import pandas as pd
 from cobaya import mpi
 from cobaya.tools import resolve_packages_path
 
+from cobaya_djs import __version__
 from cobaya_djs.analysis import scan_plots
-from cobaya_djs.analysis.parallel import parallel_map, work_folder
+from cobaya_djs.analysis.parallel import parallel_map
 from cobaya_djs.analysis.report import as_text, write_csv
+from cobaya_djs.analysis.stores import job_key, resumable
 from cobaya_djs.analysis.style import figure_files, save_figure, styled
 from cobaya_djs.analysis.valley import Surfaces, camb_point, lowest
 from cobaya_djs.components.sky import load_sky
@@ -22,10 +24,12 @@ from cobaya_djs.data.expansion import load_expansion
 from cobaya_djs.emulator.surrogate import shipped_surrogate
 from cobaya_djs.emulator.universe import GRID, OutsideDomain
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import Array, PathLike, refuse_overwrite
+from cobaya_djs.storage import Array, PathLike, refuse_overwrite, together
 
 MAX_POINTS = 2000
 _PROBES = {"bao_9": "bao", "hubble_38": "hubble", "desi_dr2": "bao"}
+_TABLES = ("surfaces", "valleys", "quadratics", "expansion")
+_FIGURES = ("surfaces", "valleys", "expansion")
 Axis = tuple[str, float, float]
 
 
@@ -107,45 +111,11 @@ def _check(axes: Sequence[Axis], fixed: Mapping[str, float], points: int, theory
         raise InputError("`theory` is emulator or camb.")
 
 
-def scan(
-    x: Axis = ("w", -1.5, -0.6),
-    y: Axis = ("wa", -3.0, 2.0),
-    points: int = 100,
-    H0: Sequence[float] = (67.32, 74.03),
-    fixed: Mapping[str, float] | None = None,
-    data: Any = "pla",
-    spectra: Any = "TT",
-    lmin: float = 30,
-    lmax: float | None = None,
-    theory: str = "emulator",
-    seed: int = 0,
-    output: PathLike = "results/scan",
-    packages_path: str | None = None,
-    processes: int | None = None,
-    force: bool = False,
-) -> Scan:
-    """D_JS on a grid for each H0, with the other parameters at Planck's best fit or `fixed`."""
-    fixed, packages_path = dict(fixed or {}), packages_path or resolve_packages_path()
-    _check((x, y), fixed, points, theory)
-    tables = {
-        name: Path(output, f"{name}.csv")
-        for name in ("surfaces", "valleys", "quadratics", "expansion")
-    }
-    stems = {name: Path(output, name) for name in ("surfaces", "valleys", "expansion")}
-    refuse_overwrite(
-        [*tables.values(), *(f for stem in stems.values() for f in figure_files(stem))], force
-    )
-    bands, names = load_sky(data, spectra, lmin, lmax, packages_path), (x[0], y[0])
-    if {"H0", "thetastar"} & {*names, *fixed}:
-        H0 = [fixed.get("H0", np.nan)]  # one surface
-    bases = [{**BEST_FIT, "H0": value, **fixed} for value in dict.fromkeys(H0)]
-    axes = np.linspace(x[1], x[2], points), np.linspace(y[1], y[2], points)
-    surfaces = Surfaces(bands, bases, names, *axes, theory == "emulator", seed)
-    job = {"grid": (x, y, points, bases, seed), "data": bands.fingerprint(), "theory": theory}
-    job |= {"weights": shipped_surrogate().weights.fingerprint, "camb": version("camb")}
-    store = work_folder(Path(output, "work"), job)
-    columns = parallel_map(surfaces.column, len(bases) * points, "Columns", store, processes)
-
+def _trace(
+    surfaces: Surfaces, columns: list[dict[str, Array]], packages_path: str | None
+) -> tuple[Scan, list[pd.DataFrame]]:
+    """The result of a scan from its columns, and the valley of each surface."""
+    bases, names, points = surfaces.fixed, surfaces.names, len(surfaces.x)
     valleys, fits, minima = [], [], []
     notes = [f"CAMB was called at {sum(int(c['calls']) for c in columns)} points."]
     for number, base in enumerate(bases):
@@ -169,27 +139,66 @@ def scan(
         valleys.append(valley)
         fits.append({"surface": base["H0"], **_quadratic(valley)})
     djs = np.reshape([c["djs"] for c in columns], (len(bases), points, points))
-    result = Scan(
-        *axes,
+    return Scan(
+        surfaces.x,
+        surfaces.y,
         djs,
         pd.concat(valleys),
         pd.DataFrame(fits),
         pd.DataFrame(minima),
         list(dict.fromkeys(notes)),
-    )
-    if mpi.is_main_process():
-        index = pd.MultiIndex.from_product(
-            [[b["H0"] for b in bases], *axes], names=["surface", "x", "y"]
-        )
-        grid = pd.DataFrame({"djs": djs.ravel()}, index).reset_index()
-        for path, table in zip(
-            tables.values(),
-            (grid, result.valleys, result.quadratics, result.expansion),
-            strict=True,
-        ):
-            write_csv(path, table.rename(columns={"x": names[0], "y": names[1]}), bands.simulated)
-        titles = [f"$H_0$ = {base['H0']:g}" * bool(np.isfinite(base["H0"])) for base in bases]
-        with styled():
-            for name, figure in scan_plots.draw(surfaces, djs, valleys, titles).items():
-                save_figure(figure, stems[name], bands.simulated)
+    ), valleys
+
+
+def _write(result: Scan, surfaces: Surfaces, valleys: list[pd.DataFrame], output: PathLike) -> None:
+    H0, simulated = [base["H0"] for base in surfaces.fixed], surfaces.bands.simulated
+    index = pd.MultiIndex.from_product([H0, result.x, result.y], names=["surface", "x", "y"])
+    grid = pd.DataFrame({"djs": result.djs.ravel()}, index).reset_index()
+    tables = grid, result.valleys, result.quadratics, result.expansion
+    axes = dict(zip("xy", surfaces.names, strict=True))
+    titles = [f"$H_0$ = {value:g}" * bool(np.isfinite(value)) for value in H0]
+    with together(), styled():
+        for name, table in zip(_TABLES, tables, strict=True):
+            write_csv(Path(output, f"{name}.csv"), table.rename(columns=axes), simulated)
+        for name, figure in scan_plots.draw(surfaces, result.djs, valleys, titles).items():
+            save_figure(figure, Path(output, name), simulated)
+
+
+def scan(
+    x: Axis = ("w", -1.5, -0.6),
+    y: Axis = ("wa", -3.0, 2.0),
+    points: int = 100,
+    H0: Sequence[float] = (67.32, 74.03),
+    fixed: Mapping[str, float] | None = None,
+    data: Any = "pla",
+    spectra: Any = "TT",
+    lmin: float = 30,
+    lmax: float | None = None,
+    theory: str = "emulator",
+    seed: int = 0,
+    output: PathLike = "results/scan",
+    packages_path: str | None = None,
+    processes: int | None = None,
+    force: bool = False,
+) -> Scan:
+    """D_JS on a grid for each H0, with the other parameters at Planck's best fit or `fixed`."""
+    fixed, packages_path = dict(fixed or {}), packages_path or resolve_packages_path()
+    _check((x, y), fixed, points, theory)
+    figures = [file for name in _FIGURES for file in figure_files(Path(output, name))]
+    refuse_overwrite([*(Path(output, f"{name}.csv") for name in _TABLES), *figures], force)
+    bands, names = load_sky(data, spectra, lmin, lmax, packages_path), (x[0], y[0])
+    if {"H0", "thetastar"} & {*names, *fixed}:
+        H0 = [fixed.get("H0", np.nan)]  # one surface
+    bases = [{**BEST_FIT, "H0": value, **fixed} for value in dict.fromkeys(H0)]
+    axes = np.linspace(x[1], x[2], points), np.linspace(y[1], y[2], points)
+    surfaces = Surfaces(bands, bases, names, *axes, theory == "emulator", seed)
+    job = {"grid": (x, y, points, bases, seed), "data": bands.fingerprint(), "theory": theory}
+    job |= {"weights": shipped_surrogate().weights.fingerprint, "camb": version("camb")}
+    key = job_key(job | {"version": __version__})
+    store = Path(output, "work", key)
+    with resumable(store, key, force):
+        columns = parallel_map(surfaces.column, len(bases) * points, "Columns", store, processes)
+        result, valleys = _trace(surfaces, columns, packages_path)
+        if mpi.is_main_process():
+            _write(result, surfaces, valleys, output)
     return result

@@ -1,14 +1,17 @@
 """The one plotting style: journal columns, and colours that colour-blind readers can tell apart."""
 
+import io
 import logging
+import re
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
 from matplotlib.rcsetup import cycler
 
-from cobaya_djs.storage import atomic
+from cobaya_djs.storage import write_bytes
 
 COLUMN, PAGE = 3.5, 7.2  # inches
 # Okabe and Ito's palette. Lines also differ in dashes, for print in grey.
@@ -52,6 +55,22 @@ def plain(text: str) -> str:
     return " " * text.startswith("_") + text.replace("$", r"\$")
 
 
+def drawable(latex: str, name: str) -> str:
+    r"""A parameter's label in the part of LaTeX that Matplotlib knows, or else its name.
+
+    >>> print(drawable(r"\textsc{x}_1", "x1"), drawable(r"\mymacro", "my_x"))
+    \mathrm{x}_1 \mathrm{my\_x}
+    """
+    upright = re.sub(r"\\(text[a-z]+|mbox)\b", r"\\mathrm", latex).replace("$", "")
+    for label in (latex, upright):
+        try:
+            MathTextParser("path").parse(f"${label}$")
+        except ValueError:
+            continue
+        return label
+    return r"\mathrm{" + re.sub(r"[\W_]", r"\\_", name) + "}"
+
+
 def figure_files(stem: Path) -> list[Path]:
     return [stem.with_name(f"{stem.name}.{extension}") for extension in FORMATS]
 
@@ -60,6 +79,7 @@ def save_figure(figure: Figure, stem: Path, simulated: bool = False) -> None:
     """Write stem.pdf and stem.png, marked if they show simulated data."""
     if simulated:
         figure.text(0.995, 1, "SIMULATED DATA", ha="right", va="bottom", size=7, color="0.35")
-    for path in figure_files(stem):
-        with atomic(path) as scratch:
-            figure.savefig(scratch, dpi=200, bbox_inches="tight")
+    for path, extension in zip(figure_files(stem), FORMATS, strict=True):
+        content = io.BytesIO()  # Matplotlib hides a full disk behind errors of its own
+        figure.savefig(content, format=extension, dpi=200, bbox_inches="tight")
+        write_bytes(path, content.getvalue())

@@ -1,16 +1,67 @@
 """Rebuild the emulator from CAMB."""
 
+from collections.abc import Mapping
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from cobaya import mpi
 from threadpoolctl import threadpool_limits
 
-from cobaya_djs.analysis.parallel import parallel_map, work_folder
+from cobaya_djs.analysis.parallel import parallel_map, task_file
+from cobaya_djs.analysis.stores import job_key, resumable, set_aside
 from cobaya_djs.cosmology.boltzmann import SETTINGS
-from cobaya_djs.emulator.design import BOX, lesson
+from cobaya_djs.emulator.design import BOX, draw, lesson
 from cobaya_djs.emulator.fit import fit_weights
-from cobaya_djs.storage import PathLike, refuse_overwrite
+from cobaya_djs.storage import Array, PathLike, load_arrays, refuse_overwrite
+
+# Of an array's largest value: above the rounding of another machine, below the emulator's error.
+_SAME = 1e-5
+
+
+def _holds(stored: Mapping[str, Array], expected: Mapping[str, Any]) -> bool:
+    """Whether `stored` has each expected array, compared row by row."""
+
+    def same(found: Array, value: Array) -> bool:
+        scale = abs(np.nan_to_num(value)).max(axis=-1, keepdims=True)
+        return found.shape == value.shape and bool(
+            np.isclose(found, value, rtol=0, atol=_SAME * scale, equal_nan=True).all()
+        )
+
+    return all(
+        name in stored and same(np.atleast_1d(stored[name]), np.atleast_1d(value).astype(float))
+        for name, value in expected.items()
+    )
+
+
+def _check_point(store: Path, indices: list[int], number: int) -> dict[str, bool]:
+    stored = load_arrays(task_file(store, indices[number]), "task")[0]
+    return {"drawn": _holds(stored, draw(indices[number])), "computed": "spectra" in stored}
+
+
+def _is_current(store: Path, points: int, processes: int | None) -> bool:
+    """Whether the stored points are the design's, and one of them has the outputs of today."""
+    indices = mpi.share([index for index in range(points) if task_file(store, index).exists()])
+    if not indices:
+        return True
+    task = partial(_check_point, store, indices)
+    checks = parallel_map(task, len(indices), "Stored points", processes=processes)
+    if not all(check["drawn"] for check in checks):
+        return False
+    computed = [index for index, check in zip(indices, checks, strict=True) if check["computed"]]
+    return all(_holds(load_arrays(task_file(store, i), "task")[0], lesson(i)) for i in computed[:1])
+
+
+def _weights_file(output: PathLike, points: int, force: bool) -> Path:
+    """weights.npz, unless it holds a fit to fewer points, which chains may rest on."""
+    first = Path(output, "weights.npz")
+    if force or not first.is_file():
+        return first
+    about = load_arrays(first, "emulator")[1]["about"]
+    fitted = about["points"] + about.get("failed", 0)
+    return first.with_name(f"weights.{points}.npz") if points > fitted else first
 
 
 def train(
@@ -21,15 +72,20 @@ def train(
 ) -> Path:
     """Run CAMB at `points` points, fit, and return the path of the weights.
 
-    The training set stays beside them, so a second call, with more points too, goes on from it.
+    The training set stays beside them, and a second call goes on from it. With more points,
+    that call writes weights.POINTS.npz. `force` computes a new set, and keeps the old one too.
     """
-    target = Path(output, "weights.npz")
+    target = _weights_file(output, points, force)
     refuse_overwrite([target], force)
-    job = {"camb": version("camb"), "settings": SETTINGS, "box": BOX}
-    lessons = parallel_map(
-        lesson, points, "CAMB", work_folder(Path(output, "training"), job), processes
-    )
-    if mpi.is_main_process():
-        with threadpool_limits(1):
-            fit_weights(lessons).save(target)
+    key = job_key({"camb": version("camb"), "settings": SETTINGS, "box": BOX})
+    store = Path(output, "training", key)
+    with resumable(store, key, force):
+        if not mpi.share(_is_current(store, points, processes)):
+            set_aside(store)
+        lessons = parallel_map(lesson, points, "CAMB", store, processes)
+        if mpi.is_main_process():
+            with threadpool_limits(1):
+                weights = fit_weights(lessons)
+            weights.about["failed"] = points - weights.about["points"]
+            weights.save(target)
     return target

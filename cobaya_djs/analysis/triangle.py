@@ -5,7 +5,7 @@ from typing import Any
 
 from getdist import plots
 
-from cobaya_djs.analysis.style import COLOURS, COLUMN, DASHES, PAGE, plain, styled
+from cobaya_djs.analysis.style import COLOURS, COLUMN, DASHES, PAGE, drawable, plain, styled
 
 
 def triangle(distributions: Sequence[Any], params: Sequence[str], labels: Sequence[str]) -> Any:
@@ -15,6 +15,10 @@ def triangle(distributions: Sequence[Any], params: Sequence[str], labels: Sequen
     colours = [COLOURS[5], *(COLOURS[(1, 6, 2, 3, 0, 4)[n % 6]] for n in range(count - 1))]
     dashes = [DASHES[max(n - 1, 0) % len(DASHES)] for n in range(count)]
     with styled():
+        for distribution in distributions:
+            for parameter in distribution.paramNames.names:
+                if parameter.name in params:
+                    parameter.label = drawable(parameter.getLabel(), parameter.name)
         plotter = plots.get_subplot_plotter(
             width_inch=COLUMN if len(params) < 4 else PAGE, scaling=False
         )

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from cobaya import mpi
+from threadpoolctl import threadpool_limits
 
-from cobaya_djs.analysis.chains import load_chain
-from cobaya_djs.analysis.parallel import parallel_map, work_folder
+from cobaya_djs.analysis.chains import Chain, load_chain, mean_and_sigma, recentred, wrapped
+from cobaya_djs.analysis.parallel import parallel_map
 from cobaya_djs.analysis.report import as_text, write_csv
-from cobaya_djs.analysis.runs import build_model, shared_model, with_camb
+from cobaya_djs.analysis.runs import SharedModel, with_camb
+from cobaya_djs.analysis.stores import job_key, resumable
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import Array, PathLike, refuse_overwrite
+from cobaya_djs.storage import Array, PathLike, refuse_overwrite, together
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Verification:
 
     points: pd.DataFrame
     shifts: pd.DataFrame
+    description: str  # of the chain, with its convergence
 
     def summary(self) -> str:
         weights = self.points["weight"]
@@ -31,6 +34,7 @@ class Verification:
         worst = self.shifts.loc[self.shifts["shift"].abs().idxmax()]
         return "\n\n".join(
             [
+                self.description,
                 as_text(spread),
                 f"Importance weights: {weights.min():.3f} to {weights.max():.3f}, worth "
                 f"{weights.sum() ** 2 / (weights**2).sum():.1f} of {len(weights)} points. "
@@ -41,12 +45,45 @@ class Verification:
         )
 
 
-def _recompute(
-    info: dict[str, Any], packages_path: str | None, job: str, points: Array, index: int
-) -> Any:
-    model = shared_model(info, packages_path, job)
-    loglikes, derived = model.loglikes(points[index], cached=False)
+def _recompute(model: SharedModel, points: Array, index: int) -> dict[str, Any]:
+    loglikes, derived = model.get().loglikes(points[index], cached=False)
     return {"chi2": -2 * loglikes, "derived": derived}
+
+
+def _first_chi2(model: SharedModel, points: Array) -> list[float]:
+    """At the first point that CAMB accepts. It shows a change in data that record no hash."""
+    with threadpool_limits(1):
+        for index in range(len(points)):
+            if np.isfinite(chi2 := _recompute(model, points, index)["chi2"]).all():
+                return list(chi2)
+    raise InputError("CAMB rejects every point. Check that the run file works with `camb:`.")
+
+
+def _reweight(
+    chain: Chain, rows: pd.DataFrame, results: list[dict[str, Array]], derived: list[str]
+) -> Verification:
+    names = list(chain.info["likelihood"])
+    differences = [r["chi2"] for r in results] - rows[[f"chi2__{n}" for n in names]].to_numpy()
+    total = np.nan_to_num(differences.sum(axis=1), nan=np.inf, posinf=np.inf)
+    kept, weights = total < np.inf, np.exp((total.min() - total) / 2)
+    points = rows[chain.sampled].assign(
+        **{f"dchi2__{n}": differences[:, i] for i, n in enumerate(names)}
+    )
+    points = points.assign(dchi2=total, weight=weights / weights.mean())
+
+    exact = rows.assign(
+        **dict(zip(derived, np.transpose([r["derived"] for r in results]), strict=True))
+    )
+    [centred] = recentred([chain])
+    shown = [name for name in chain.varying if not name.startswith("chi2")]
+    before, after = (wrapped(table, centred.windows)[shown].to_numpy() for table in (rows, exact))
+    whole = centred.rows
+    mean, sigma = mean_and_sigma(whole[shown].to_numpy(), whole["weight"].to_numpy())
+    moved = np.average(after[kept], axis=0, weights=weights[kept]) - before.mean(axis=0)
+    shifts = pd.DataFrame(
+        {"parameter": shown, "mean": mean, "sigma": sigma, "shift": moved / sigma}
+    )
+    return Verification(points, shifts, chain.describe())
 
 
 def verify(
@@ -71,43 +108,19 @@ def verify(
         raise InputError(
             f"{loaded.root} was not made with the emulator: there is nothing to verify."
         )
-    model = build_model(info, packages_path)
-    derived = list(model.parameterization.derived_params())
-    rows = loaded.draw(points)
+    if not set(loaded.sampled) & set(loaded.varying):
+        raise InputError(f"{loaded.root} has not moved. Let the run go on.")
+    model, rows = SharedModel(info, packages_path), loaded.draw(points)
     where = rows[loaded.sampled].to_numpy()
-    store = work_folder(Path(output, "work"), {"info": model.info(), "points": where.tolist()})
-    task = partial(_recompute, info, packages_path, store.name, where)
-    results = parallel_map(task, points, "CAMB", store, processes)
-
-    names = list(info["likelihood"])
-    differences = [r["chi2"] for r in results] - rows[[f"chi2__{n}" for n in names]].to_numpy()
-    total = np.nan_to_num(differences.sum(axis=1), nan=np.inf, posinf=np.inf)
-    if not (kept := total < np.inf).any():
-        raise InputError("CAMB rejects every point. Check that the run file works with `camb:`.")
-    weights = np.exp((total.min() - total) / 2)
-    table = rows[loaded.sampled].assign(
-        **{f"dchi2__{n}": differences[:, i] for i, n in enumerate(names)}
-    )
-    table = table.assign(dchi2=total, weight=weights / weights.mean())
-
-    exact = rows.assign(
-        **dict(zip(derived, np.transpose([r["derived"] for r in results]), strict=True))
-    )
-    whole, shifts = loaded.rows, []
-    for name in (n for n in [*loaded.sampled, *derived] if not n.startswith("chi2")):
-        mean = np.average(whole[name], weights=whole["weight"])
-        sigma = np.average((whole[name] - mean) ** 2, weights=whole["weight"]) ** 0.5
-        moved = np.average(exact[name][kept], weights=weights[kept]) - rows[name].mean()
-        shifts.append(
-            {
-                "parameter": name,
-                "mean": mean,
-                "sigma": sigma,
-                "shift": moved / sigma if sigma else 0,
-            }
-        )
-    result = Verification(table, pd.DataFrame(shifts))
-    if mpi.is_main_process():
-        write_csv(files[0], result.points, loaded.simulated)
-        write_csv(files[1], result.shifts, loaded.simulated)
+    job = {"info": model.get().info(), "points": where.tolist(), "chi2": _first_chi2(model, where)}
+    key = job_key(job)
+    store = Path(output, "work", key)
+    with resumable(store, key, force):
+        results = parallel_map(partial(_recompute, model, where), points, "CAMB", store, processes)
+        derived = list(model.get().parameterization.derived_params())
+        result = _reweight(loaded, rows, results, derived)
+        if mpi.is_main_process():
+            with together():
+                for file, table in zip(files, (result.points, result.shifts), strict=True):
+                    write_csv(file, table.assign(converged=loaded.converged), loaded.simulated)
     return result

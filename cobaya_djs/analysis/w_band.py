@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cobaya_djs.analysis.chains import Chain, load_chain, weighted_covariance
+from cobaya_djs.analysis.chains import NOT_CONVERGED, Chain, load_chain, weighted_covariance
 from cobaya_djs.analysis.runs import build_model
 from cobaya_djs.components.free_form import CPL_DEFAULTS, mode_names
 from cobaya_djs.components.peers import has_cmb
@@ -28,6 +28,8 @@ def _find(blocks: dict[str, Any] | None, class_name: str) -> dict[str, Any] | No
 
 def _column(chain: Chain, rows: pd.DataFrame, name: str, default: float) -> Array:
     if name in rows:
+        if not np.isfinite(rows[name]).all():
+            raise InputError(f"`{name}` is not finite in some rows of {chain.root}. Redo the run.")
         return np.asarray(rows[name])
     theories = [block.get("extra_args") or {} for block in chain.info["theory"].values()]
     value = next((options[name] for options in theories if name in options), default)
@@ -111,7 +113,9 @@ def chain_band(
         "w0wa_covariance": weighted_covariance(smooth, weights),
     }
     facts = {
-        "source": chain.name,
+        # The mark comes first, where a plot's title cannot cut it off.
+        "source": chain.name if chain.converged else f"{NOT_CONVERGED} chain {chain.name}",
+        "converged": chain.converged,
         "simulated": chain.simulated,
         "free_form": bool(closed or sampled),
     }

@@ -56,6 +56,8 @@ def init(folder: Path, force: bool) -> None:
 def compare(params: str | None, **settings: Any) -> None:
     """Draw a triangle plot and a table of chains. Shifts are from the first CHAIN.
 
+    A CHAIN is the root of a Cobaya or CosmoMC chain, or any of its files.
+
     Example: cobaya-djs compare chains/reference/joint_planck chains/reference/joint_djs
     """
     from cobaya_djs.analysis.compare import compare

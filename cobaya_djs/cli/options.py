@@ -20,7 +20,9 @@ def output(default: str) -> Decorator:
     )
 
 
-force = click.option("-f", "--force", is_flag=True, help="Replace results that exist.")
+force = click.option(
+    "-f", "--force", is_flag=True, help="Compute anew, and replace results that exist."
+)
 packages_path = click.option(
     "-p", "--packages-path", help="Cobaya's packages path. [default: as for cobaya-run]"
 )

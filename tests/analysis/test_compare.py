@@ -14,7 +14,7 @@ def write_chain(root, mean=0.0, sigma=1.0, rows=8000, drift=0, likelihood="toy",
     """A chain of normal draws in a and b, whose first 30% is far off."""
     values = np.random.default_rng(int(10 * sigma)).normal(mean, sigma, (rows, 2))
     values += np.linspace(0, drift, rows)[:, None]
-    values[: int(0.3 * rows)] += 50 * ("post" not in info)
+    values[: int(0.3 * rows)] += 50
     np.savetxt(
         f"{root}.1.txt",
         np.column_stack([np.ones((rows, 2)), values]),
@@ -53,19 +53,18 @@ def test_hausman_is_not_made_on_other_data_or_equal_widths(tmp_path):
     assert "more than chance" in str(moved)
 
 
-def test_burn_in_is_removed_once(tmp_path):
+def test_burn_in_is_a_fraction_of_the_rows(tmp_path):
     assert len(load_chain(write_chain(tmp_path / "raw")).rows) == 5600
-    assert len(load_chain(write_chain(tmp_path / "post", post={"skip": 0.3})).rows) == 8000
     assert len(load_chain(tmp_path / "raw.1.txt", burn_in=0.5).rows) == 4000
 
 
 def test_rminus1_agrees_with_getdist(tmp_path):
-    rows = np.loadtxt(f"{write_chain(tmp_path / 'run', drift=1, post={'skip': 1})}.1.txt")
+    rows = np.loadtxt(f"{write_chain(tmp_path / 'run', drift=1)}.1.txt")[2400:]
     for number, part in enumerate(np.split(rows, 4), 1):
         np.savetxt(tmp_path / f"run.{number}.txt", part, header="weight minuslogpost a b")
     (tmp_path / "run.paramnames").write_text("a\nb\n")
     expected = loadMCSamples(str(tmp_path / "run"), no_cache=True).getGelmanRubin()
-    assert load_chain(tmp_path / "run").rminus1() == pytest.approx(expected, rel=0.01)
+    assert load_chain(tmp_path / "run", 0).rminus1() == pytest.approx(expected, rel=0.01)
 
 
 def test_the_command_marks_bad_chains_keeps_text_as_text_and_overwrites_nothing(tmp_path):

@@ -101,7 +101,9 @@ def test_verify_finds_a_planted_error_and_pairs_weights_past_a_rejected_point(
     result = verify(root, 4, 0, tmp_path, processes=1)
     weights = result.points["weight"].to_numpy()
     assert weights / weights[0] == pytest.approx([1, 0, np.e, 1], rel=0.05)
-    assert "CAMB rejects 1" in result.summary()
+    assert "CAMB rejects 1" in result.summary() and "NOT CONVERGED" in result.summary()
+    for part in ("points", "shifts"):
+        assert not pd.read_csv(tmp_path / f"run.{part}.csv")["converged"].any()
 
 
 def test_an_error_on_one_rank_stops_them_all(mpiexec, simulated_run, tmp_path):
@@ -111,7 +113,7 @@ def test_an_error_on_one_rank_stops_them_all(mpiexec, simulated_run, tmp_path):
         "from cobaya_djs.analysis import coverage\n"
         "from cobaya_djs.cli import main\n"
         "if mpi.rank():\n"
-        "    coverage.shared_model = lambda *_: 1 / 0\n"
+        "    coverage.SharedModel.get = lambda *_: 1 / 0\n"
         "main()\n"
     )
     output = mpiexec(script, "coverage", run, "--mocks", 40, "-o", tmp_path, fails=True)

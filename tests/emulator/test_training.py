@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from cobaya_djs import InputError
+from cobaya_djs.analysis import train as training
 from cobaya_djs.analysis.train import train
 from cobaya_djs.cosmology.boltzmann import BEST_FIT, DERIVED
 from cobaya_djs.emulator import design
@@ -9,7 +10,7 @@ from cobaya_djs.emulator.network import fit_network
 from cobaya_djs.emulator.polynomial import fit_polynomial
 from cobaya_djs.emulator.surrogate import Surrogate
 from cobaya_djs.emulator.universe import OutsideDomain
-from cobaya_djs.emulator.weights import read_weights
+from cobaya_djs.emulator.weights import SHIPPED, read_weights
 
 POINTS = np.column_stack([np.ones(300), np.random.default_rng(0).uniform(2, 5, (300, 3))])
 
@@ -29,8 +30,9 @@ def test_the_network_learns_an_oscillation():
     assert np.std(network(POINTS[:50]) - values[:50]) < 0.05
 
 
-def test_train_resumes_and_learns_its_teacher(tmp_path, monkeypatch):
-    """The shipped emulator stands in for CAMB, whose calls would take minutes."""
+@pytest.fixture
+def calls(monkeypatch):
+    """The points that were asked of CAMB. The shipped emulator stands in, to save minutes."""
     import camb
 
     teachers, calls = (Surrogate(), Surrogate(table_a=design.TABLE_A)), []
@@ -51,12 +53,62 @@ def test_train_resumes_and_learns_its_teacher(tmp_path, monkeypatch):
         }
 
     monkeypatch.setattr(design, "run_camb", teach)
+    return calls
+
+
+@pytest.fixture
+def no_fit(monkeypatch):
+    """Skips the fit, and returns the lessons that each call would have fitted."""
+    fitted, weights = [], read_weights(SHIPPED)
+
+    def fit(lessons):
+        fitted.append(lessons)
+        weights.about["points"] = sum("spectra" in each for each in lessons)
+        return weights
+
+    monkeypatch.setattr(training, "fit_weights", fit)
+    return fitted
+
+
+def contents(folder):
+    return sorted(file.read_bytes() for file in folder.glob("training/*/*.npz"))
+
+
+def test_train_resumes_and_learns_its_teacher(tmp_path, calls):
     with pytest.raises(InputError, match="Raise --points"):
         train(tmp_path, 12, processes=1)
     pupil = Surrogate(read_weights(train(tmp_path, 240, processes=1)))
-    assert len(calls) == 240
+    assert len(calls) == 240 + 1  # one stored point is computed again, as a check
     for H0 in (67.32, 75):
-        tt = [each.spectra({**BEST_FIT, "H0": H0})[0, 30:2000] for each in (pupil, teachers[0])]
+        tt = [each.spectra({**BEST_FIT, "H0": H0})[0, 30:2000] for each in (pupil, Surrogate())]
         assert tt[0] == pytest.approx(tt[1], rel=0.02)
     with pytest.raises(InputError, match="--force"):
         train(tmp_path, 240)
+
+
+def test_more_points_go_on_and_force_computes_anew_but_deletes_nothing(tmp_path, calls, no_fit):
+    assert train(tmp_path, 4, processes=1).name == "weights.npz"
+    assert train(tmp_path, 6, processes=1).name == "weights.6.npz"
+    assert len(calls) == 6 + 1
+    stored = contents(tmp_path)
+    assert train(tmp_path, 3, processes=1, force=True).name == "weights.npz"
+    assert len(calls) == 7 + 3
+    assert len(contents(tmp_path)) == 9 and set(stored) <= set(contents(tmp_path))
+
+
+@pytest.mark.parametrize("change", ["design", "output", "values"])
+def test_a_set_with_another_design_or_other_outputs_is_kept_but_not_used(
+    tmp_path, monkeypatch, calls, no_fit, change
+):
+    train(tmp_path, 4, processes=1)
+    stored, draw, teach = contents(tmp_path), design.draw, design.run_camb
+    if change == "design":  # in one late point only
+        for module in design, training:
+            monkeypatch.setattr(module, "draw", lambda index, seed=0: draw(index, int(index == 3)))
+    else:
+        extra = {"age": 13.8} if change == "output" else {"sigma8": 0.5}
+        monkeypatch.setattr(design, "run_camb", lambda point: teach(point) | extra)
+    train(tmp_path, 5, processes=1)
+    for index, used in enumerate(no_fit[-1]):
+        np.testing.assert_equal(used, design.lesson(index))
+    assert set(stored) <= set(contents(tmp_path))

@@ -1,0 +1,54 @@
+"""Folders of finished work, from which a stopped job goes on. Nothing in them is deleted."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from cobaya import mpi
+
+from cobaya_djs.storage import fingerprint, write_text, writing
+
+
+def job_key(job: Mapping[str, Any]) -> str:
+    """A hash of all that a job's results depend on, the same on every rank."""
+
+    def settled(value: Any) -> Any:
+        # Cobaya lists a parameter's other names in a different order in each process.
+        if not isinstance(value, Mapping):
+            return value
+        return {key: settled(item) for key, item in value.items() if key != "renames"}
+
+    key: str = mpi.share(fingerprint(json.dumps(settled(job), sort_keys=True, default=str)))
+    return key
+
+
+def set_aside(store: Path) -> None:
+    """Rename a store to NAME.old1, or the next such name, so that its job starts anew."""
+    mpi.sync_processes()
+    if mpi.is_main_process() and store.exists():
+        names = (store.with_name(f"{store.name}.old{number}") for number in count(1))
+        with writing(store):
+            store.rename(next(name for name in names if not name.exists()))
+    mpi.sync_processes()
+
+
+@contextmanager
+def resumable(store: Path, key: str, force: bool) -> Iterator[None]:
+    """Enclose a job that keeps its work in `store`, up to the writing of its results.
+
+    `force` starts anew. A forced job that was stopped must be forced again to replace the old
+    results, so it leaves a mark, by which that second call knows to go on.
+    """
+    mark = store.with_name(f".{store.name}.forced")
+    if force and not mpi.share(mark.is_file() and mark.read_text(encoding="utf-8") == key):
+        set_aside(store)
+        if mpi.is_main_process():
+            write_text(mark, key)
+    with writing(store):
+        store.mkdir(parents=True, exist_ok=True)
+    yield
+    if mpi.is_main_process():
+        mark.unlink(missing_ok=True)

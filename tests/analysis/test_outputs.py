@@ -1,0 +1,171 @@
+"""No command loses a file, takes up stale work, or fails only after its work."""
+
+import errno
+import resource
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from cobaya.likelihood import Likelihood
+from cobaya.yaml import yaml_dump_file
+
+from cobaya_djs import InputError, compare, coverage, scan
+from cobaya_djs.analysis import demo, runs
+from cobaya_djs.analysis.parallel import parallel_map
+from cobaya_djs.analysis.stores import resumable
+from cobaya_djs.analysis.valley import Surfaces
+from cobaya_djs.cli import main
+from cobaya_djs.storage import refuse_overwrite, save_arrays
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@contextmanager
+def full_disk(size):
+    """No file may grow beyond `size` bytes."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+class Outside(Likelihood):
+    """A measurement of ns in a file, of which nothing records a hash."""
+
+    file: str
+
+    def initialize(self):
+        self.value = float(np.loadtxt(self.file))
+
+    def get_requirements(self):
+        return ["ns"]
+
+    def logp(self, **_):
+        return -0.5 * ((self.provider.get_param("ns") - self.value) / 0.002) ** 2
+
+
+def test_coverage_follows_a_change_in_outside_data(simulated_run, tmp_path):
+    file = tmp_path / "ns.txt"
+    simulated_run["likelihood"]["outside"] = {"external": Outside, "file": str(file)}
+
+    def bias(value, **options):
+        file.write_text(str(value))
+        result = coverage(simulated_run, 20, output=tmp_path, processes=1, **options)
+        return result.table.set_index("parameter")["bias"]["ns"]
+
+    first = bias(0.96)
+    assert bias(0.98, force=True) == pytest.approx(first, abs=0.1)
+    for result in tmp_path.glob("run.*"):
+        result.unlink()
+    assert bias(0.97) == pytest.approx(first, abs=0.1)
+
+
+def test_force_computes_anew_and_goes_on_after_a_kill(tmp_path, monkeypatch):
+    calls, column = [], Surfaces.column
+
+    def counted(self, index):
+        calls.append(index)
+        if len(calls) == 7:
+            raise KeyboardInterrupt
+        return column(self, index)
+
+    def run(force):
+        axes = ("ns", 0.95, 0.98), ("H0", 60, 61)
+        scan(*axes, 4, data="simulated", output=tmp_path, processes=1, force=force)
+
+    monkeypatch.setattr(Surfaces, "column", counted)
+    run(False)
+    with pytest.raises(KeyboardInterrupt):
+        run(True)
+    assert (tmp_path / "surfaces.csv").is_file()
+    run(True)
+    run(True)
+    assert calls == [0, 1, 2, 3, *(0, 1, 2), *(2, 3), *(0, 1, 2, 3)]
+
+
+def test_a_stopped_forced_job_is_not_taken_up_by_another(tmp_path):
+    store = tmp_path / "chains"
+    with pytest.raises(KeyboardInterrupt), resumable(store, "one seed", True):
+        parallel_map(lambda _: {"seed": 1}, 1, "first", store, 1)
+        raise KeyboardInterrupt
+    with resumable(store, "another", True):
+        assert parallel_map(lambda _: {"seed": 2}, 1, "second", store, 1) == [{"seed": 2}]
+
+
+def test_demo_guards_each_file_that_it_writes(tmp_path, monkeypatch):
+    def briefly(chains, processes):
+        for chain in chains:
+            next(iter(chain["sampler"].values()))["max_samples"] = 30
+        runs.run_chains(chains, 1)
+
+    monkeypatch.setattr(demo, "run_chains", briefly)
+    monkeypatch.setattr(demo, "compare", partial(compare, params=["w"]))  # a quicker plot
+    demo.demo(output=tmp_path / "first")
+    written = [file.name for file in (tmp_path / "first/simulated").iterdir() if file.is_file()]
+    assert "w.txt" in written
+    for name in written:
+        (folder := tmp_path / name / "simulated").mkdir(parents=True)
+        (folder / name).write_text("mine")
+        with pytest.raises(InputError, match="--force"):
+            demo.demo(output=folder.parent)
+        assert contents(folder) == {folder / name: b"mine"}
+
+
+def test_a_full_disk_under_a_chain_is_one_clear_error(simulated_run, tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(np, "savetxt", fail)
+    with pytest.raises(InputError, match=r"Cannot write .*No space left"):
+        runs.run_chains([simulated_run | {"output": str(tmp_path / "run")}], 1)
+
+
+@pytest.mark.parametrize("command", main.commands)
+def test_a_folder_that_cannot_be_made_fails_before_the_work(checkout, tmp_path, command):
+    (tmp_path / "file").write_text("mine")
+    chain, run = checkout / "chains/reference/w0wa_djs", checkout / "yamls/lcdm_djs.yaml"
+    argument = dict.fromkeys(["compare", "verify", "reconstruct"], chain)
+    argument |= dict.fromkeys(["fisher", "coverage"], run)
+    line = [command, argument.get(command), "-o" * (command != "init"), tmp_path / "file/out"]
+    result = CliRunner().invoke(main, [str(word) for word in line if word])
+    assert result.exit_code == 1 and result.output.count("\n") == 1
+    assert "file is no folder" in result.output
+
+
+def test_the_check_of_a_folder_leaves_nothing_behind(tmp_path):
+    (tmp_path / "table.csv").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "gone")
+    before = contents(tmp_path)
+    refuse_overwrite([tmp_path / "new/deep/file", tmp_path / "new/../file"], False)
+    for path in "table.csv", "link/file", f"new/{'x' * 300}/file":
+        with pytest.raises(InputError, match="another --output"):
+            refuse_overwrite([tmp_path / path], True)
+    with pytest.raises(InputError, match="Cannot write"), full_disk(0):
+        refuse_overwrite([tmp_path / "new/file"], False)
+    assert contents(tmp_path) == before
+
+
+def test_a_disk_that_fills_leaves_the_old_results_whole(checkout, tmp_path):
+    chain = checkout / "chains/reference/lcdm_djs"
+    compare([chain], ["ns"], output=tmp_path)
+    save_arrays(tmp_path / "task.npz", "task", {"x": 1})
+    before = contents(tmp_path)
+    line = ["compare", str(chain), "--params", "H0", "-o", str(tmp_path), "--force"]
+    with full_disk(4000):  # the tables fit, and the plot does not
+        result = CliRunner().invoke(main, line)
+        with pytest.raises(InputError, match=r"Cannot write .*task\.npz"):
+            save_arrays(tmp_path / "task.npz", "task", {"x": np.sin(np.arange(9000))})
+    assert result.output.startswith("Error: Cannot write") and result.output.count("\n") == 1
+    assert contents(tmp_path) == before
+
+
+def test_workers_run_under_one_mpi_rank(mpiexec, simulated_run, tmp_path):
+    yaml_dump_file(str(run := tmp_path / "run.yaml"), simulated_run)
+    line = "-m", "cobaya_djs", "coverage", run, "--mocks", 40, "-j", 2, "-o", tmp_path
+    assert "40 simulated data sets" in mpiexec(*line, ranks=1)
