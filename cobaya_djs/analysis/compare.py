@@ -53,7 +53,8 @@ def _lined_up(chains: list[Chain]) -> tuple[list[Chain], dict[str, str]]:
     common: dict[str, str] = {}
     found = []
     for chain in chains:
-        params, new = chain.info["params"], {}
+        params = chain.info["params"]
+        new: dict[str, str] = {}
         for name in chain.parameters:
             aliases = [name, *str_to_list((params[name] or {}).get("renames") or [])]
             known = next((common[alias] for alias in aliases if alias in common), name)

@@ -1,6 +1,7 @@
 """Folders of finished work, from which a stopped job goes on. Nothing in them is deleted."""
 
 import json
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
@@ -31,7 +32,8 @@ def set_aside(store: Path) -> None:
     if mpi.is_main_process() and store.exists():
         names = (store.with_name(f"{store.name}.old{number}") for number in count(1))
         with writing(store):
-            store.rename(next(name for name in names if not name.exists()))
+            old = store.rename(next(name for name in names if not name.exists()))
+        print(f"Starting anew. The earlier work is kept in {old}.", file=sys.stderr)
     mpi.sync_processes()
 
 

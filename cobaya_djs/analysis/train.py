@@ -17,8 +17,8 @@ from cobaya_djs.emulator.design import BOX, draw, lesson
 from cobaya_djs.emulator.fit import fit_weights
 from cobaya_djs.storage import Array, PathLike, load_arrays, refuse_overwrite
 
-# Of an array's largest value: above the rounding of another machine, below the emulator's error.
-_SAME = 1e-5
+# Of an array's largest value: CAMB's own numerical accuracy, to which machines may differ.
+_SAME = 1e-4
 
 
 def _holds(stored: Mapping[str, Array], expected: Mapping[str, Any]) -> bool:

@@ -1,5 +1,6 @@
 """The `cobaya-djs` command. Each subcommand imports its work late, so that help is quick."""
 
+import time
 import traceback
 from typing import Any
 
@@ -23,6 +24,7 @@ class _Group(click.Group):
             expected = isinstance(error, InputError)
             if mpi.more_than_one_process():  # or the other ranks would wait for ever
                 click.echo(f"Error: {error}" if expected else traceback.format_exc(), err=True)
+                time.sleep(1)  # an aborted launcher drops what it has not yet passed on
                 mpi.get_mpi_comm().Abort(1)
             if expected:
                 raise click.ClickException(str(error)) from None
