@@ -9,8 +9,8 @@ from cobaya.tools import resolve_packages_path
 
 from cobaya_djs.analysis import style
 from cobaya_djs.analysis.w_plots import plot_reconstruction
-from cobaya_djs.data.expansion import load_expansion
-from cobaya_djs.data.supernovae import load_supernovae
+from cobaya_djs.data.files import Source, is_given
+from cobaya_djs.data.selection import load_distances
 from cobaya_djs.errors import InputError
 from cobaya_djs.reconstruction.probes import Probes
 from cobaya_djs.reconstruction.result import Reconstruction, estimate, make_estimator
@@ -20,14 +20,14 @@ from cobaya_djs.storage import FORMAT_VERSION, PathLike, atomic, refuse_overwrit
 def reconstruct(
     chain: PathLike | None = None,
     *,
-    supernovae: PathLike | None = None,
-    supernovae_covariance: PathLike | None = None,
-    supernovae_systematics: PathLike | None = None,
-    bao: PathLike | None = None,
-    bao_covariance: PathLike | None = None,
+    supernovae: Source = None,
+    supernovae_covariance: Source = None,
+    supernovae_systematics: Source = None,
+    bao: Source = None,
+    bao_covariance: Source = None,
     bao_rs_fid: float = 1,
-    hubble: PathLike | None = None,
-    hubble_covariance: PathLike | None = None,
+    hubble: Source = None,
+    hubble_covariance: Source = None,
     omegam: Sequence[float] | None = None,
     weights: str | Sequence[float] = "evidence",
     nodes: int = 40,
@@ -40,6 +40,7 @@ def reconstruct(
 ) -> Reconstruction:
     """Reconstruct w(z) from data given by name or file, or take its band from a `chain`.
 
+    A table may also be a DataFrame, an Astropy table, an array or a dict of columns.
     `omegam` is the (mean, sigma) of a prior. `weights` is "evidence", "chi2", or the weights
     (slope, curvature) of the penalties. The folder `output` gets w.txt, w.npz, w.pdf and w.png.
 
@@ -51,25 +52,37 @@ def reconstruct(
     table, arrays = stem.with_suffix(".txt"), stem.with_suffix(".npz")
     if output is not None:
         refuse_overwrite([table, arrays, *style.figure_files(stem)], force)
-    matrices = supernovae_covariance, supernovae_systematics
-    others = bao, hubble, bao_covariance, hubble_covariance
+    data = {
+        "supernovae": supernovae,
+        "supernovae_covariance": supernovae_covariance,
+        "supernovae_systematics": supernovae_systematics,
+        "bao": bao,
+        "bao_covariance": bao_covariance,
+        "hubble": hubble,
+        "hubble_covariance": hubble_covariance,
+    }
     estimator = None
     if chain is not None:
-        if any(
-            [supernovae, *matrices, *others, omegam, weights != "evidence", mocks != 1000, seed]
-        ):
-            raise InputError("A chain brings its own data and priors. Give a CHAIN or data only.")
+        given = {name: is_given(source) for name, source in data.items()} | {
+            "bao_rs_fid": bao_rs_fid != 1 or bao_rs_fid is True,
+            "omegam": omegam is not None,
+            "weights": str(weights) != "evidence",
+            "mocks": mocks != 1000,
+            "seed": seed != 0,
+        }
+        if unused := [f"`{name}`" for name in given if given[name]]:
+            raise InputError(
+                f"A chain brings its own data and priors, and would ignore {', '.join(unused)}. "
+                "Give a CHAIN or data only."
+            )
         from cobaya_djs.analysis.w_band import chain_band  # GetDist is slow to import
 
         result = chain_band(chain, nodes, burn_in, packages_path)
     else:
+        if burn_in is not None:
+            raise InputError("`burn_in` is for a chain. Give a CHAIN, or remove it.")
         packages = packages_path or resolve_packages_path()
-        probes = Probes(
-            load_supernovae(supernovae, *matrices, packages)
-            if supernovae or any(matrices)
-            else None,
-            load_expansion(*others, bao_rs_fid, packages) if any(others) else None,
-        )
+        probes = Probes(*load_distances(data | {"bao_rs_fid": bao_rs_fid}, packages))
         estimator = make_estimator(probes, nodes, omegam)
         result = estimate(estimator, weights, mocks, seed)
     if output is not None and mpi.is_main_process():

@@ -1,10 +1,32 @@
 """`cobaya-djs reconstruct`."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from cobaya_djs.cli import options
+
+
+@contextmanager
+def _showing_tables() -> Iterator[None]:
+    """Print what is read from each table, which a run shows in Cobaya's log."""
+    from cobaya import mpi
+
+    from cobaya_djs.data.tables import log
+
+    handler = logging.StreamHandler() if mpi.is_main_process() else logging.NullHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
+        log.propagate = True
 
 
 @click.command()
@@ -21,7 +43,9 @@ from cobaya_djs.cli import options
 @click.option(
     "--bao-rs-fid", default=1.0, help="Sound horizon that scales your BAO values, in Mpc."
 )
-@click.option("--hubble", metavar="NAME|FILE", help="hubble_38, or your table of H(z).")
+@click.option(
+    "--hubble", metavar="NAME|FILE", help="hubble_38, chronometers_30, or your table of H(z)."
+)
 @click.option("--hubble-covariance", metavar="FILE", help="Covariance of your H(z) table.")
 @click.option(
     "--omegam",
@@ -50,4 +74,6 @@ def reconstruct(**settings: Any) -> None:
     """
     from cobaya_djs.analysis import reconstruct as analysis
 
-    options.report(analysis.reconstruct(**settings).summary(), settings["output"])
+    with _showing_tables():
+        result = analysis.reconstruct(**settings)
+    options.report(result.summary(), settings["output"])

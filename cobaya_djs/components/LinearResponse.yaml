@@ -10,9 +10,9 @@ supernovae_systematics: null
 bao: null
 # The covariance of your BAO table, needed if it has no column sigma
 bao_covariance: null
-# The sound horizon in Mpc by which your BAO values were scaled; 1 for plain ratios
+# The sound horizon in Mpc by which the values of your own BAO table were scaled; 1 for plain ratios
 bao_rs_fid: 1
-# H(z) in km/s/Mpc: hubble_38, or a table with the columns z, H, sigma
+# H(z) in km/s/Mpc: hubble_38, chronometers_30 (the same without BAO), or a table of z, H, sigma
 hubble: null
 # The covariance of your H(z) table
 hubble_covariance: null

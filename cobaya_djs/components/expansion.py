@@ -22,7 +22,7 @@ class Expansion(DistanceLikelihood):
     def set_up(self) -> None:
         if str(self.statistic) not in _STATISTICS:
             raise InputError(f"`statistic` is {self.statistic!r}. Choose chi2 or djs.")
-        data = self._load_expansion()
+        _, data = self._load()
         if data is None:
             raise InputError("There are no data. Name `bao` or `hubble`, as in `bao: desi_dr2`.")
         self._data, self.sets = data, [data]

@@ -1,6 +1,6 @@
 """The likelihood of distance data with smooth departures from the theory's w(z) integrated out."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from cobaya.likelihoods.base_classes import BAO, SN
@@ -9,7 +9,8 @@ from cobaya_djs.components.checks import parameter_range
 from cobaya_djs.components.distances import DistanceLikelihood
 from cobaya_djs.components.free_form import FreeFormW, varied
 from cobaya_djs.components.peers import has_cmb, kept_by_post, peers
-from cobaya_djs.data.supernovae import PUBLISHED, load_supernovae
+from cobaya_djs.data.files import is_given, is_path
+from cobaya_djs.data.supernovae import PUBLISHED
 from cobaya_djs.errors import InputError
 from cobaya_djs.reconstruction.marginal import Departure, marginalise
 from cobaya_djs.reconstruction.prior import GRID, Modes
@@ -25,16 +26,12 @@ class LinearResponse(DistanceLikelihood):
     With `free_form: false` it is the ordinary likelihood of those data. Cite the data too.
     """
 
-    _installers = (SN, BAO)
+    _installers: ClassVar[dict[str, Any]] = {"sn.union3": SN, "bao.desi_dr2": BAO}
 
     def set_up(self) -> None:
         if type(self.free_form) is not bool or self.keep_last_scattering not in (None, True, False):
             raise InputError("`free_form` and `keep_last_scattering` are true or false.")
-        matrices = self.supernovae_covariance, self.supernovae_systematics
-        supernovae = None
-        if self.supernovae or any(matrices):
-            supernovae = load_supernovae(self.supernovae, *matrices, self._packages())
-        self._probes = Probes(supernovae, self._load_expansion())
+        self._probes = Probes(*self._load())
         self.sets = self._probes.sets
         # H at the probes' redshifts comes first, then H on the grid of the kernels.
         self._z_hubble = np.append(self._probes.z_hubble, GRID.z if self.free_form else [])
@@ -45,6 +42,8 @@ class LinearResponse(DistanceLikelihood):
         return {name: {"z": z} for name, z in lengths.items() if len(z)} | dict.fromkeys(names)
 
     def connect(self, model: Any) -> None:
+        if self._probes.supernovae is not None:
+            _check_absolute_magnitude(model)
         if self.free_form:
             self._check_free_form(model)
             anchored = self.keep_last_scattering
@@ -73,7 +72,7 @@ class LinearResponse(DistanceLikelihood):
             and _DISTANCES & set(map(str, other.get_requirements()))
         }
         if blind:
-            options = {key: getattr(self, key) for key in ("supernovae", "bao", "hubble")}
+            options = {key: _option("", self, key) for key in ("supernovae", "bao", "hubble")}
             for name, other in blind.items():
                 options = {
                     key: value or _option(name, other, key) for key, value in options.items()
@@ -136,4 +135,20 @@ def _option(name: str, other: Any, key: str) -> Any:
         return sample if sample in PUBLISHED else "YOUR_TABLE"
     if key == "bao" and isinstance(other, BAO):
         return "desi_dr2" if "desi_dr2" in name else "YOUR_TABLE\n    bao_covariance: YOUR_MATRIX"
-    return getattr(other, key, None) if isinstance(other, DistanceLikelihood) else None
+    source = getattr(other, key, None) if isinstance(other, DistanceLikelihood) else None
+    return source if is_path(source) or not is_given(source) else "YOUR_TABLE"
+
+
+def _check_absolute_magnitude(model: Any) -> None:
+    """Refuse `Mb` unless a likelihood that asks for distances takes it."""
+    if "Mb" not in model.parameterization.input_params():
+        return
+    for other in peers(model).values():
+        needs = set(map(str, other.get_requirements()))
+        if _DISTANCES & needs and "Mb" in {*needs, *(other.input_params or ())}:
+            return
+    raise InputError(
+        "`Mb` reaches no supernova: LinearResponse marginalises their absolute magnitude. Remove "
+        "`Mb` and its likelihood, or take the supernovae from Cobaya's own likelihood, as in "
+        "`sn.pantheonplus: {use_abs_mag: true}`."
+    )

@@ -1,6 +1,6 @@
 """CMB data by name, and their installation under Cobaya's packages path."""
 
-from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,11 @@ from cobaya.tools import resolve_packages_path
 
 from cobaya_djs.cosmology.boltzmann import LMAX
 from cobaya_djs.data import archive
+from cobaya_djs.data.band_checks import Places, check_bands
 from cobaya_djs.data.bands import CMB_SPECTRA, BandPowers
+from cobaya_djs.data.files import is_path
 from cobaya_djs.data.simulated_sky import simulate_sky
-from cobaya_djs.data.spectra import add_sky_correlation, check_units, read_plik_lite, read_spectra
+from cobaya_djs.data.spectra import add_sky_correlation, is_one_table, read_plik_lite, read_spectra
 from cobaya_djs.emulator.reference import fiducial_spectra
 from cobaya_djs.errors import InputError
 
@@ -48,9 +50,11 @@ def load_sky(
 ) -> BandPowers:
     """The band powers that these options of the CMB likelihoods name."""
     names = None if spectra in (None, "all") else _spectrum_names(spectra)
-    if not all(isinstance(limit, int | float | None) for limit in (lmin, lmax)):
+    limits: list[object] = [limit for limit in (lmin, lmax) if limit is not None]
+    if not all(isinstance(limit, Real) and not isinstance(limit, bool) for limit in limits):
         raise InputError(f"`lmin` and `lmax` must be numbers, not {lmin!r} and {lmax!r}.")
-    name, complete = str(data).lower(), True
+    name, complete = str(data).lower() if is_path(data) else "", True
+    places: Places = {}
     if name == "plik_lite":
         bands = read_plik_lite(_folder(packages_path, PlanckPlikLite.install_options["directory"]))
     elif name == "simulated":
@@ -59,20 +63,20 @@ def load_sky(
         if name in PLANCK:
             folder = _folder(packages_path, archive.FOLDER)
             data = archive.spectrum_files(folder, names or CMB_SPECTRA, name == "pla_binned")
-        elif not isinstance(data, Mapping):
-            if not Path(str(data)).expanduser().is_file():
+        elif is_one_table(data):
+            if is_path(data) and not Path(data).expanduser().is_file():
                 raise InputError(
                     f"`data: {data}` is neither a file nor one of {', '.join(PLANCK)}, simulated."
                 )
             data = {names[0] if names else "tt": data}
-        bands, complete = read_spectra(data)
+        bands, complete, places = read_spectra(data)
     bands = bands.select(
         names or bands.names,
         30 if lmin is None else max(lmin, 2),
         float("inf") if lmax is None else lmax,
     )
     fiducial = fiducial_spectra(max(bands.lmax, LMAX))
-    check_units(bands, fiducial)
+    check_bands(bands, fiducial, places)
     return bands if complete else add_sky_correlation(bands, fiducial)
 
 

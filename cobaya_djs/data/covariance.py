@@ -10,28 +10,49 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
-from cobaya_djs.data.tables import MAX_BYTES, Table, checked_path, read_numbers
+from cobaya_djs.data import files
+from cobaya_djs.data.files import MAX_BYTES, Source, checked_path, describe
+from cobaya_djs.data.tables import Table
+from cobaya_djs.data.text import read_numbers
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike
 
 MAX_DENSE = 5000
 
 
-def read_matrix(path: PathLike, size: int) -> Array:
-    """A square matrix, saved as rows or flattened, with or without a leading size."""
+def read_matrix(source: Source, size: int) -> Array:
+    """A square matrix, saved as rows or flattened, with or without its size or shape before it."""
     if size > MAX_DENSE:
         raise InputError(f"A covariance may have {MAX_DENSE} rows, not {size}. Bin the data first.")
-    if Path(path).suffix.lower() == ".npz":
-        return _read_packed_inverse(path, size)
-    values = read_numbers(path)
-    if values.size == size**2 + 1 and values[0] == size:
-        values = values[1:]
-    if values.size != size**2:
+    if files.is_path(source) and Path(source).suffix.lower() == ".npz":
+        return _read_packed_inverse(source, size)
+    content = files.load(source)
+    values = read_numbers(content) if isinstance(content, Path) else _flatten(content, source)
+    leading = values.size - size**2
+    if leading not in (0, 1, 2) or np.any(values[:leading] != size):
         raise InputError(
-            f"The covariance {path} holds {values.size} numbers, but {size} data points need "
-            f"{size} x {size}. Give the matrix of this table, without row or column labels."
+            f"The covariance in {describe(source)} holds {values.size} numbers, but {size} data "
+            f"points need {size} x {size}. Give the matrix of this table, without row or column "
+            "labels."
         )
-    return values.reshape(size, size)
+    matrix = values[leading:].reshape(size, size)
+    if size > 1 and np.allclose(matrix.diagonal(), 1, rtol=0, atol=1e-6):
+        raise InputError(
+            f"The diagonal of {describe(source)} is all 1, so it holds correlations. Multiply "
+            "each entry by the errors of its row and its column."
+        )
+    return matrix
+
+
+def _flatten(content: Any, source: Source) -> Array:
+    if hasattr(content, "colnames"):  # an Astropy table
+        content = content.to_pandas()
+    try:
+        return files.as_floats(content.toarray() if sparse.issparse(content) else content).ravel()
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"Cannot read {describe(source)} as a matrix ({error}). Give a square array of numbers."
+        ) from error
 
 
 def _read_packed_inverse(path: PathLike, size: int) -> Array:
@@ -136,8 +157,24 @@ def require_errors(
 ) -> None:
     """Stop if a total covariance contradicts the errors in a column of its table."""
     errors = np.zeros(1) if column is None else table.numbers(column)
-    if np.all(errors > 0) and not 0.9 < (ratio := np.median(covariance.sigma / errors)) < 10:
+    if not np.all(errors > 0):
+        return
+    ratio = np.median(covariance.sigma / errors)
+    # One tiny number in every row only holds the place of the errors.
+    placeholder = ratio >= 10 and len(errors) > 1 and np.ptp(errors) == 0
+    if not (0.9 < ratio < 10 or placeholder):
         raise InputError(
-            f"The errors in the covariance are {ratio:.2g} times those in {table.path}. Give the "
+            f"The errors in the covariance are {ratio:.2g} times those in {table.name}. Give the "
             f"total covariance, in the table's units, and not its inverse or correlations.{hint}"
         )
+
+
+def holds_errors(matrix: Array, sigma: Array) -> bool:
+    """Whether a matrix has these errors in it already: as its diagonal, or under systematics."""
+    if not np.all(sigma > 0) or not np.all(matrix.diagonal() > 0.8 * sigma**2):
+        return False
+    scaled = matrix / np.outer(sigma, sigma)
+    # Systematics move many points together, so they leave the least eigenvalue near 1.
+    least = linalg.eigvalsh(scaled, subset_by_index=(0, 0), check_finite=False)[0]
+    same_diagonal = np.median(abs(scaled.diagonal() - 1)) < 0.05 and least > 1e-3
+    return bool(0.8 < least < 1.2 or same_diagonal)

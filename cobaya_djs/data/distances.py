@@ -7,6 +7,7 @@ import numpy as np
 
 from cobaya_djs.cosmology.background import MINIMAL_MNU, Background, Grid, massive_neutrino
 from cobaya_djs.cosmology.dark_energy import Tabulated
+from cobaya_djs.data.files import Source, is_given, is_path
 from cobaya_djs.data.tables import Table
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike, fingerprint
@@ -54,21 +55,32 @@ def installed(packages: PathLike | None, name: str, likelihood: str) -> Path:
     return path
 
 
-def users_file(source: PathLike, names: Iterable[str]) -> Path:
-    path = Path(str(source)).expanduser()
-    if not path.is_file():
+def set_name(source: Source, names: Iterable[str]) -> str | None:
+    """The one of `names` that a source is, or None for a table of the user's own."""
+    if not is_path(source):
+        return None
+    if str(source).lower() in names:
+        return str(source).lower()
+    if not Path(source).expanduser().is_file():
         raise InputError(
             f"{str(source)!r} is neither a file nor a known data set. "
             f"Give the path of a table, or one of: {', '.join(names)}."
         )
-    return path
+    return None
 
 
-def refuse_matrix(source: object, *matrices: PathLike | None) -> None:
-    if any(matrices):
-        raise InputError(f"A covariance goes with a table of your own, not {source}. Remove it.")
+def table_name(source: Source, otherwise: str) -> str:
+    return Path(source).name if is_path(source) else otherwise
 
 
-def file_fingerprint(*paths: PathLike | None) -> str:
-    files = (np.fromfile(Path(path).expanduser(), np.uint8) if path else "-" for path in paths)
-    return fingerprint(*files)
+def refuse_matrix(name: str, *matrices: Source) -> None:
+    if any(map(is_given, matrices)):
+        raise InputError(f"A covariance goes with a table of your own, not {name}. Remove it.")
+
+
+def source_fingerprint(sources: Iterable[Source], *arrays: Array) -> str:
+    """A hash of the files or, if any source is not a file, of the `arrays` read from them."""
+    paths = [source if is_given(source) else None for source in sources]
+    if not all(path is None or is_path(path) for path in paths):
+        return fingerprint(*arrays)
+    return fingerprint(*(np.fromfile(Path(p).expanduser(), np.uint8) if p else "-" for p in paths))

@@ -8,12 +8,17 @@ import numpy as np
 from scipy import sparse
 from scipy.io import FortranFile
 
+from cobaya_djs.data.band_checks import Places
 from cobaya_djs.data.bands import CMB_SPECTRA, MAX_MULTIPOLE, BandPowers, correlate, top_hats
+from cobaya_djs.data.chance import earlier_copies
 from cobaya_djs.data.covariance import Covariance, read_matrix, require_errors
+from cobaya_djs.data.files import Source, checked_path, describe, is_given
+from cobaya_djs.data.header import key
 from cobaya_djs.data.simulated_sky import SKY_FRACTION
-from cobaya_djs.data.tables import Table, checked_path, read_numbers
+from cobaya_djs.data.tables import Table
+from cobaya_djs.data.text import read_numbers
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import Array, PathLike
+from cobaya_djs.storage import Array
 
 PLIK_BANDS = (215, 199, 199)
 PLANCK_LMIN = 30
@@ -28,9 +33,12 @@ _TO_C = 1 / np.maximum(_L * (_L + 1), 1)  # C_l / 2 pi per D_l
 def read_plik_lite(folder: Path) -> BandPowers:
     """Planck 2018's foreground-marginalised bands, from Cobaya's installed copy."""
     size = sum(PLIK_BANDS)
-    table = read_numbers(folder / "cl_cmb_plik_v22.dat")
-    first, last = (read_numbers(folder / name).astype(int) for name in ("blmin.dat", "blmax.dat"))
-    weights = np.append(np.zeros(PLANCK_LMIN), read_numbers(folder / "bweight.dat"))
+    table, first, last, weights = (
+        read_numbers(checked_path(folder / name))
+        for name in ("cl_cmb_plik_v22.dat", "blmin.dat", "blmax.dat", "bweight.dat")
+    )
+    first, last = first.astype(int), last.astype(int)
+    weights = np.append(np.zeros(PLANCK_LMIN), weights)
     try:
         with FortranFile(checked_path(folder / "c_matrix_plik_v22.dat")) as file:
             lower = np.tril(file.read_reals().reshape(size, size))
@@ -62,18 +70,20 @@ def _multipoles(table: Table, column: int, whole: bool = True) -> Array:
     return ell.astype(int) if whole else ell
 
 
-def _read_windows(path: PathLike, count: int) -> Any:
-    table = Table(path)
+def _read_windows(source: Source, count: int) -> Any:
+    table = Table(source)
     if table.width != count + 1:
         raise InputError(
-            f"{path} has {table.width} columns. Give l, then one column for each of {count} bands."
+            f"{table.name} has {table.width} columns. "
+            f"Give l, then one column for each of {count} bands."
         )
     ell = _multipoles(table, 0)
     table.require(np.diff(ell, prepend=ell[0] - 1) == 1, "windows need a row for every l in turn.")
-    weights = sparse.coo_array(np.array([table.numbers(1 + band) for band in range(count)]))
+    weights = sparse.coo_array(table.columns(range(1, count + 1)))
     windows = sparse.csr_array((weights.data, (weights.row, ell[weights.col])), (count, len(_L)))
     if np.any(abs(windows.sum(axis=1) - 1) > 0.5):
-        raise InputError(f"The windows in {path} must act on D_l, and each must sum to about 1.")
+        raise InputError(f"The windows in {table.name} must act on D_l, and each sum to about 1.")
+    table.report(l=0, windows=f"columns 2 to {table.width}")
     return windows
 
 
@@ -94,91 +104,85 @@ def _implied_windows(table: Table, ell: Array) -> Any:
         if np.allclose(flat @ (_L**2 * (_L + 1.0)) / mean, ell, atol=6e-3, rtol=0):
             return sparse.diags_array(ell * (ell + 1) / mean) @ flat
     raise InputError(
-        f"{table.path} holds bands, but not their shapes. Add columns lmin and lmax, or give "
+        f"{table.name} holds bands, but not their shapes. Add columns lmin and lmax, or give "
         "`windows` under `data`."
     )
 
 
+def _column_names(name: str) -> tuple[tuple[str, ...], ...]:
+    """What the columns l, D_l and sigma of a spectrum may be called."""
+    power = ("Dl", "D_ell", name, f"Dl_{name}", f"D_{name}", "power", "bandpower", "value")
+    return _ELL, power, (*_SIGMA, f"sigma_{name}", f"{name}_err")
+
+
 def _read_spectrum(
-    table: Table, name: str, windows: PathLike | None, need_errors: bool
+    table: Table, name: str, windows: Source, matrix: Source
 ) -> tuple[Array, Array, Array, Any]:
     if table.find(["Cl", "C_ell"]) is not None and table.find(["Dl", "D_ell"]) is None:
         raise InputError(
-            f"{table.path} holds C_l. Give D_l = l(l+1) C_l / 2 pi in muK^2, named Dl."
+            f"{table.name} holds C_l. Give D_l = l(l+1) C_l / 2 pi in muK^2, named Dl."
         )
-    power = ("Dl", "D_ell", name, f"Dl_{name}", f"D_{name}", "power", "bandpower", "value")
-    sigma = (*_SIGMA, f"sigma_{name}", f"{name}_err")
-    columns = table.locate(_ELL, power, *[sigma] * need_errors)
-    ell = _multipoles(table, columns[0], whole=False)
-    repeated = np.ones(len(ell), dtype=bool)
-    repeated[np.unique(ell, return_index=True)[1]] = False
-    table.require(~repeated, "this l came before. Give one file for each spectrum.")
+    columns = table.locate(*_column_names(name)[: 2 if is_given(matrix) else 3])
+    ell, values = _multipoles(table, columns[0], whole=False), table.numbers(columns[1])
+    table.require(earlier_copies(ell) == 0, "this l came before. Give one file for each spectrum.")
     errors = np.ones((2, len(ell)))
-    if need_errors:
-        errors = np.array(
-            [table.numbers(c) for c in (columns[2], table.find(["+dDl"]) or columns[2])]
-        )
+    if is_given(matrix):
+        table.report(l=columns[0], **{name.upper(): columns[1]}, covariance=describe(matrix))
+    else:
+        upper = table.find(["+dDl"])
+        errors = table.columns([columns[2], upper or columns[2]])
         table.require((errors > 0).all(axis=0) | (ell < 2), "errors must be positive.")
-    shapes = _read_windows(windows, len(ell)) if windows else _implied_windows(table, ell)
-    return ell, table.numbers(columns[1]), np.where(errors > 0, errors, 1), shapes
+        table.report(l=columns[0], **{name.upper(): columns[1]}, error=columns[2], upper=upper)
+    shapes = _read_windows(windows, len(ell)) if is_given(windows) else _implied_windows(table, ell)
+    return ell, values, np.where(errors > 0, errors, 1), shapes
 
 
-def read_spectra(files: Mapping[str, Any]) -> tuple[BandPowers, bool]:
+def is_one_table(data: Any) -> bool:
+    """Whether `data` is a table, and not a mapping from spectra to their tables."""
+    return not isinstance(data, Mapping) or any(key(str(name)) in map(key, _ELL) for name in data)
+
+
+def read_spectra(sources: Mapping[str, Any]) -> tuple[BandPowers, bool, Places]:
     """Bands from tables under the keys TT, TE and EE, with optional `windows` and `covariance`.
 
-    Also says whether a covariance was given.
+    Also says whether a covariance was given, and on which line each band stands.
     """
-    given = {str(key).lower(): value for key, value in files.items() if value is not None}
+    given = {str(name).lower(): value for name, value in sources.items() if is_given(value)}
     matrix, windows = given.pop("covariance", None), given.pop("windows", {})
     names = [name for name in CMB_SPECTRA if name in given]
-    if not isinstance(windows, Mapping):
+    if is_one_table(windows):
         windows = dict.fromkeys(names, windows)
-    windows = {str(key).lower(): value for key, value in windows.items()}
-    paths = [*given.values(), *windows.values(), matrix or ""]
-    known = names and set(names).issuperset([*given, *windows])
-    if not known or not all(isinstance(path, str | Path) for path in paths):
+    windows = {str(name).lower(): value for name, value in windows.items()}
+    if not names or not set(names).issuperset([*given, *windows]):
         raise InputError(
             "Under `data`, name a file for TT, TE or EE, and optionally `covariance` and "
-            f"`windows`. Found: {dict(files)}."
+            f"`windows` for the same spectra. Found: {', '.join(map(str, [*sources, *windows]))}."
         )
-    if matrix and list(given) != names:
+    if is_given(matrix) and list(given) != names:
         raise InputError(
             "List the spectra in the order TT, TE, EE, which the covariance must have."
         )
-    tables = {name: Table(given[name]) for name in names}
-    parts = [_read_spectrum(tables[name], name, windows.get(name), not matrix) for name in names]
+    tables = {name: Table(given[name], _column_names(name)) for name in names}
+    parts = [_read_spectrum(tables[name], name, windows.get(name), matrix) for name in names]
     ell, values, errors = (np.hstack([part[field] for part in parts]) for field in range(3))
     spectrum = np.repeat([CMB_SPECTRA.index(n) for n in names], [len(part[0]) for part in parts])
-    if matrix:
-        covariance = Covariance(read_matrix(matrix, len(ell)), f"The covariance {matrix}")
+    if is_given(matrix):
+        title = f"The covariance in {describe(matrix)}"
+        covariance = Covariance(read_matrix(matrix, len(ell)), title)
         errors = np.tile(covariance.sigma, (2, 1))
         for name, table in tables.items():
             own = covariance.select(spectrum == CMB_SPECTRA.index(name))
-            require_errors(own, table, table.find(_SIGMA), " Its order is TT, TE, EE.")
+            column = table.find(_column_names(name)[2])
+            require_errors(own, table, column, " Its order is TT, TE, EE.")
     else:
         covariance = Covariance(errors.mean(axis=0) ** 2)
     shapes = sparse.csr_array(sparse.vstack([part[3] for part in parts]))
-    return BandPowers(spectrum, ell, values, covariance, shapes, errors), bool(matrix)
-
-
-def check_units(bands: BandPowers, spectra: Array) -> None:
-    """Refuse data that are not D_l in muK^2, by comparing them with a fiducial model."""
-    fiducial, sigma = bands.bin(spectra), bands.covariance.sigma
-    for index in np.unique(bands.spectrum):
-        inside, name = bands.spectrum == index, CMB_SPECTRA[index].upper()
-        model, data = fiducial[inside] / sigma[inside], bands.values[inside] / sigma[inside]
-        ratio = model @ data / (model @ model)
-        if abs(ratio - 1) > max(0.4, 6 / np.linalg.norm(model)):
-            raise InputError(
-                f"The {name} data are {ratio:.2g} times the Planck best fit. Give {name} as "
-                "D_l = l(l+1) C_l / 2 pi in muK^2: multiply C_l by l(l+1) / 2 pi, and K^2 by 1e12. "
-                "If the table is another spectrum, say which in `spectra`."
-            )
-        if name != "TE" and np.median(model * np.sqrt(2 / bands.modes[inside])) > 3:
-            raise InputError(
-                f"The {name} errors are far below cosmic variance. Give them in the units of "
-                "D_l, muK^2, and a covariance in muK^4."
-            )
+    places = {
+        (name, centre): tables[name].place(row)
+        for name, part in zip(names, parts, strict=True)
+        for row, centre in enumerate(part[0])
+    }
+    return BandPowers(spectrum, ell, values, covariance, shapes, errors), is_given(matrix), places
 
 
 def add_sky_correlation(bands: BandPowers, spectra: Array) -> BandPowers:

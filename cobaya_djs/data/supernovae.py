@@ -1,13 +1,16 @@
 """Type Ia supernovae: the published samples, users' tables, and a simulated survey."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from cobaya_djs.data import distances
-from cobaya_djs.data.covariance import Covariance, read_matrix, require_errors
-from cobaya_djs.data.tables import Table
+from cobaya_djs.data import distances, files
+from cobaya_djs.data.chance import earlier_copies, is_improbable, rounding_step
+from cobaya_djs.data.covariance import Covariance, holds_errors, read_matrix, require_errors
+from cobaya_djs.data.files import Source, describe, is_given
+from cobaya_djs.data.header import LABEL_NAMES
+from cobaya_djs.data.tables import Table, log
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike
 
@@ -20,6 +23,10 @@ PUBLISHED = {
     "desy5": ("DESY5/DES-SN5YR_HD.csv", "DESY5/covsys_000.txt"),
     "desdovekie": ("DES-Dovekie/DES-Dovekie_HD.csv", "DES-Dovekie/covtot_inv_000.npz"),
 }
+NEARBY = "the nearby supernovae"  # which all the published samples share
+# In magnitudes. Below: 0.1 mag of scatter averaged over 250,000 supernovae. Above, in the median:
+# more than quasars and gamma-ray bursts scatter by, and less than the inverse of a usual error.
+MIN_ERROR, MAX_ERROR = 2e-4, 2.0
 _Z = ("zHD", "zcmb", *distances.REDSHIFT_NAMES)
 _MAGNITUDE = ("m_b_corr", "mu", "distance_modulus", "distmod", "mb", "mag", "magnitude", "m")
 _ERROR = (
@@ -39,6 +46,7 @@ class Supernovae:
     values: Array
     covariance: Covariance
     fingerprint: str
+    surveys: tuple[str, ...] = ()  # what it shares with other published data
 
     def predict(self, comoving_distance: Array) -> Array:
         return np.asarray(MAGNITUDES * np.log((1 + self.z_helio) * comoving_distance))
@@ -60,17 +68,17 @@ def simulate_supernovae(
 
 
 def load_supernovae(
-    source: PathLike | None,
-    covariance: PathLike | None = None,
-    systematics: PathLike | None = None,
+    source: Source,
+    covariance: Source = None,
+    systematics: Source = None,
     packages: PathLike | None = None,
 ) -> Supernovae:
     """A sample by name, or a table with its total `covariance` or `systematics` to add."""
-    if not source:
+    if not is_given(source):
         raise InputError("The supernovae's covariance has no table. Give `supernovae` too.")
-    name = str(source).lower()
-    if name != SIMULATED and name not in PUBLISHED:
-        return _read(distances.users_file(source, [*PUBLISHED, SIMULATED]), covariance, systematics)
+    name = distances.set_name(source, [*PUBLISHED, SIMULATED])
+    if name is None:
+        return _read(source, covariance, systematics)
     distances.refuse_matrix(name, covariance, systematics)
     if name == SIMULATED:
         return simulate_supernovae(rng=np.random.default_rng(2003))
@@ -80,49 +88,154 @@ def load_supernovae(
     data = _read(table, None, matrix) if name == "desy5" else _read(table, matrix, None)
     # Peculiar velocities swamp the nearest of Pantheon+, which its authors leave out.
     keep = data.z > (0.01 if name == "pantheonplus" else 0)
-    columns = data.z[keep], data.z_helio[keep], data.values[keep]
-    return Supernovae(name, *columns, data.covariance.select(keep), data.fingerprint)
+    if not keep.all():
+        log.info("Kept the %d rows at z > 0.01", keep.sum())
+    return replace(
+        data,
+        name=name,
+        z=data.z[keep],
+        z_helio=data.z_helio[keep],
+        values=data.values[keep],
+        covariance=data.covariance.select(keep),
+    )
 
 
-def _read(path: Path, total: PathLike | None, systematics: PathLike | None) -> Supernovae:
-    if total and systematics:
-        raise InputError("Give the supernovae's total covariance or their systematics, not both.")
-    table = Table(path)
-    if not total and table.find(["m_b_corr_err_DIAG"]) is not None:
+def _unpack_union3(matrix: Array, name: str) -> tuple[dict[str, Array], Array]:
+    """Union3's layout: redshifts in the first row, mu in the first column, and C^-1 in the rest."""
+    try:
+        return {"z": matrix[0, 1:], "mu": matrix[1:, 0]}, np.linalg.inv(matrix[1:, 1:])
+    except np.linalg.LinAlgError as error:
         raise InputError(
-            f"{path} is from Pantheon+, whose errors are for plots only. "
+            f"{name} is not in Union3's layout: its inverse covariance is singular. Give a table."
+        ) from error
+
+
+def _is_union3_matrix(content: Source) -> bool:
+    """A square array whose corner, where a table has its first redshift, is 0."""
+    square = isinstance(content, np.ndarray) and content.shape == (len(content),) * 2
+    return bool(square and len(content) > 2 and not content[0, 0] > 0)
+
+
+def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
+    sources = source, total, systematics
+    if is_given(total) and is_given(systematics):
+        raise InputError("Give the supernovae's total covariance or their systematics, not both.")
+    content, origin = files.load(source), describe(total if is_given(total) else systematics)
+    name = distances.table_name(source, "supernovae")
+    published = name in [Path(table).name for table, _ in PUBLISHED.values()]
+    if _is_union3_matrix(content):
+        origin = describe(source)
+        distances.refuse_matrix(f"{origin}, which has one", total, systematics)
+        content, total = _unpack_union3(content, origin)
+        published |= "union3" in name.lower()
+    table = Table(content, (_Z, _MAGNITUDE, _ERROR), describe(source))
+    if not is_given(total) and table.find(["m_b_corr_err_DIAG"]) is not None:
+        raise InputError(
+            f"{table.name} is from Pantheon+, whose errors are for plots only. "
             "Use the name `pantheonplus`, or give `supernovae_covariance`."
         )
-    columns = table.locate(_Z, _MAGNITUDE, *([] if total else [_ERROR]))
+    columns = table.locate(_Z, _MAGNITUDE, *([] if is_given(total) else [_ERROR]))
     z, values = distances.read_redshifts(table, columns[0]), table.numbers(columns[1])
-    if len(np.unique(z)) < 2:
-        raise InputError(f"{path} has one redshift only. Give supernovae at two or more.")
+    if np.ptp(z) == 0:
+        raise InputError(f"{table.name} has one redshift only. Give supernovae at two or more.")
     helio, stretch = table.find(["zhel", "zhelio"]), table.find(["x1"])
     z_helio = z if helio is None else table.numbers(helio)
-    if helio is not None and not z_helio.any():  # Pantheon's way to say that it has none
-        z_helio = z
+    if not z_helio.any():  # Pantheon's way to say that it has none
+        z_helio, helio = z, None
     table.require(abs(z_helio - z) < 0.05, "zhel is far from the redshift. Mend the row.")
     if stretch is not None and columns[1] == table.find(["mb"]) and table.numbers(stretch).any():
-        raise InputError(f"{path} has light-curve fits. Standardise them into a column `mu`.")
+        raise InputError(f"{table.name} has light-curve fits. Standardise them into a column `mu`.")
 
-    if total:
-        covariance = Covariance(read_matrix(total, len(z)), f"The covariance {total}", _HINT)
+    if is_given(total):
+        covariance = Covariance(read_matrix(total, len(z)), f"The covariance in {origin}", _HINT)
         require_errors(covariance, table, table.find(_ERROR), _HINT)
     else:
-        sigma = table.numbers(columns[2])
-        table.require(
-            (sigma >= 0) if systematics else (sigma > 0),
-            "the error must be positive. Mend the row, or give a covariance.",
-        )
-        matrix = read_matrix(systematics, len(z)) + np.diag(sigma**2) if systematics else sigma**2
-        covariance = Covariance(matrix, f"The covariance {systematics}")
-    digest = distances.file_fingerprint(path, total, systematics)
-    data = Supernovae(path.name, z, z_helio, values, covariance, digest)
-    residuals = values - data.predict(distances.reference_distances(z)[0])
-    table.require(
-        (abs(residuals - np.median(residuals)) < 3 + 5 * covariance.sigma)
-        & (covariance.sigma < 1e3),
-        "this is far off the Hubble diagram. Give redshift, magnitude (not distance) and error, "
-        "under a header `z mu sigma`, and remove placeholders.",
+        covariance = _from_errors(table, columns[2], systematics)
+    dense = covariance.matrix if covariance.dense else covariance.sigma
+    digest = distances.source_fingerprint(sources, z, z_helio, values, dense)
+    data = Supernovae(name, z, z_helio, values, covariance, digest, (NEARBY,) * published)
+    _check_errors(table, covariance.sigma)
+    _check_hubble_diagram(table, data)
+    _check_repeats(table, data)
+    table.report(
+        redshift=columns[0],
+        heliocentric=helio,
+        magnitude=columns[1],
+        error=None if is_given(total) else columns[2],
+        covariance=origin if is_given(total) else None,
+        systematics=origin if is_given(systematics) else None,
     )
     return data
+
+
+def _from_errors(table: Table, column: int, systematics: Source) -> Covariance:
+    sigma = table.numbers(column)
+    table.require(
+        ((sigma >= 0) if is_given(systematics) else (sigma > 0)) & (sigma < 1e3),
+        "the error must be positive, and no placeholder. Mend the row, or give a covariance.",
+    )
+    if not is_given(systematics):
+        return Covariance(sigma**2)
+    matrix = read_matrix(systematics, len(sigma))
+    covariance = Covariance(matrix + np.diag(sigma**2), f"The sum with {describe(systematics)}")
+    if holds_errors(matrix, sigma):
+        raise InputError(
+            f"The systematics in {describe(systematics)} hold the errors of {table.name} already, "
+            "which would count twice. Give the matrix as `supernovae_covariance`."
+        )
+    return covariance
+
+
+def _check_errors(table: Table, sigma: Array) -> None:
+    # Single errors may be huge: DES inflates those of likely contaminants.
+    too_large = (sigma > MAX_ERROR) & (np.median(sigma) > MAX_ERROR)
+    table.require(
+        (sigma >= MIN_ERROR) & ~too_large,
+        f"no survey has errors of this size ({np.median(sigma):.2g} mag in the median). Give "
+        "magnitudes (not distances) and their errors under a header `z mu sigma`, or a "
+        "covariance that is not the inverse.",
+    )
+
+
+def _check_hubble_diagram(table: Table, data: Supernovae) -> None:
+    mend = "Give redshift, magnitude (not distance) and error, under a header `z mu sigma`"
+    nodes = np.geomspace(data.z.min(), data.z.max(), 200)  # which spares a large table's memory
+    distance = data.z * np.interp(data.z, nodes, distances.reference_distances(nodes)[0] / nodes)
+    expected, sigma = data.predict(distance), data.covariance.sigma
+    residuals = data.values - expected
+    table.require(
+        abs(residuals - np.median(residuals)) < 3 + 5 * sigma,
+        f"this is far off the Hubble diagram. {mend}, and remove placeholders.",
+    )
+    lever = (expected - np.average(expected, weights=sigma**-2)) / sigma
+    slope = lever @ (data.values / sigma) / (lever @ lever)
+    if abs(slope - 1) > 0.5 + 5 / np.linalg.norm(lever):
+        raise InputError(
+            f"The magnitudes in {table.name} rise {slope:.2g} times as fast as those of a Hubble "
+            f"diagram, so they may be another column. {mend}."
+        )
+
+
+def _check_repeats(table: Table, data: Supernovae) -> None:
+    """Refuse equal rows, unless their names differ or a large, rounded table has them by chance."""
+    sigma = data.covariance.sigma
+    repeated = earlier_copies(data.z, data.values, sigma) > 0
+    if not repeated.any():
+        return
+    # Two draws with the scatter sigma round to one value with this probability.
+    chance = rounding_step(data.values) / (2 * np.sqrt(np.pi) * sigma)
+    neighbours = earlier_copies(data.z, sigma)
+    expected = np.minimum(neighbours * chance, 1).sum() if neighbours[~repeated].any() else 0
+    label = table.find(LABEL_NAMES)
+    if label is None and not table.holds_numbers(0):
+        label = 0
+    if label is not None and len(set(table.text(label))) > 1:
+        names = np.unique(table.text(label), return_inverse=True)[1]
+        repeated = earlier_copies(data.z, data.values, sigma, names) > 0
+        expected = 0
+    if is_improbable(repeated.sum(), expected):
+        table.require(
+            ~repeated,
+            "this row came before, and would count twice. Remove it, or tell different "
+            "supernovae apart in a column `name`.",
+        )

@@ -2,7 +2,11 @@
 
 import camb
 import numpy as np
+import pandas as pd
 import pytest
+from astropy.table import Table
+from click.testing import CliRunner
+from cobaya import run
 from cobaya.likelihood import Likelihood
 from cobaya.likelihoods.base_classes import BAO, SN
 from cobaya.log import LoggedError
@@ -11,6 +15,7 @@ from cobaya.yaml import yaml_load
 from scipy import stats
 
 import cobaya_djs
+from cobaya_djs.cli import main
 from cobaya_djs.data.supernovae import PUBLISHED
 from cobaya_djs.reconstruction.prior import Z_STAR
 
@@ -23,7 +28,7 @@ TABULATED = {
     "requires": ["wde_w_array"],
     "extra_args": {**PPF, "use_tabulated_w": True, "wde_a_array": A.tolist()},
 }
-OFFLINE = {"supernovae": "simulated", "bao": "bao_9", "hubble": "hubble_38"}
+OFFLINE = {"supernovae": "simulated", "bao": "bao_9", "hubble": "chronometers_30"}
 
 
 class Sky(Likelihood):
@@ -92,7 +97,7 @@ def test_large_samples_equal_cobayas_on_generated_covariances(packages, tmp_path
 
 
 def test_djs_is_close_to_chi2_without_being_it():
-    data = {"bao": "bao_9", "hubble": "hubble_38"}
+    data = {"bao": "bao_9", "hubble": "chronometers_30"}
     plain, djs = (chi2(build({EXPANSION: {**data, "statistic": s}})) for s in ("chi2", "djs"))
     assert plain == pytest.approx(chi2(build({OURS: {**data, "free_form": False}})))
     assert 1e-4 < abs(djs - plain) < 0.2
@@ -141,7 +146,7 @@ def test_beside_the_cmb_dw_keeps_the_distance_to_last_scattering():
 @pytest.mark.parametrize(
     ("name", "options", "expected"),
     [
-        (OURS, OFFLINE, 96),
+        (OURS, OFFLINE, 88),
         (OURS, {"hubble": "hubble_38", "free_form": False}, 38),
         (EXPANSION, {"bao": "bao_9", "statistic": "djs"}, 9),
     ],
@@ -174,6 +179,92 @@ def test_data_count_once(packages):
         with pytest.raises(LoggedError, match="count twice"):
             build(ours | other, packages)
     assert chi2(build(ours | {EXPANSION: {"hubble": "hubble_38"}}, packages)) < 100
+
+
+@pytest.mark.parametrize(
+    ("options", "other", "message"),
+    [
+        ({"bao": "bao_9"}, {"bao.sixdf_2011_bao": None}, "6dFGS"),
+        ({"bao": "bao_9"}, {"label": {"class": "bao.sdss_dr7_mgs"}}, "SDSS MGS"),
+        ({"bao": "bao_9"}, {"bao.sdss_dr16_lrg_bao_dmdh": None}, "BOSS galaxies"),
+        ({"bao": "bao_9"}, {"bao.sdss_dr16_qso_bao_dmdh": None}, "eBOSS quasars"),
+        ({"bao": "desi_dr2"}, {"bao.desi_2024_bao_all": None}, "DESI"),
+        ({"hubble": "hubble_38"}, {"bao.sdss_dr12_consensus_bao": None}, "chronometers_30"),
+        ({"bao": "bao_9", "hubble": "hubble_38"}, {}, "chronometers_30"),
+        ({"bao": "bao_9"}, {EXPANSION: {"hubble": "hubble_38"}}, "chronometers_30"),
+        ({"hubble": "chronometers_30"}, {EXPANSION: {"hubble": "hubble_38"}}, "same measurements"),
+    ],
+)
+def test_one_survey_counts_once(packages, options, other, message):
+    with pytest.raises(LoggedError, match=message):
+        build({OURS: {**options, "free_form": False}, **other}, packages)
+
+
+def test_different_surveys_go_together(packages):
+    parts = {EXPANSION: {"bao": "desi_dr2", "hubble": "hubble_38"}}, {"bao.sixdf_2011_bao": None}
+    total = sum(chi2(build(part, packages)) for part in parts)
+    assert chi2(build(parts[0] | parts[1], packages)) == pytest.approx(total)
+
+
+def test_a_file_counts_once_however_it_is_named(packages, tmp_path):
+    for name, file in ("sn.txt", PUBLISHED["union3"][0]), ("cov.txt", PUBLISHED["union3"][1]):
+        (tmp_path / name).symlink_to(packages / "data/sn_data" / file)
+    ours = {"supernovae": tmp_path / "sn.txt", "supernovae_covariance": tmp_path / "cov.txt"}
+    again = {"class": OURS, "supernovae": "Union3", "free_form": False}
+    for other in {"sn.union3": None}, {"again": again}:
+        with pytest.raises(LoggedError, match="same measurements"):
+            build({OURS: {**ours, "free_form": False}, **other}, packages)
+
+
+def test_mb_must_reach_supernovae(packages):
+    ours = {OURS: {"supernovae": "simulated", "free_form": False}, "H0.riess2020Mb": None}
+    with pytest.raises(LoggedError, match=r"`Mb` reaches no supernova.*use_abs_mag"):
+        build(ours, packages)
+    model = build(ours | {"sn.union3": {"use_abs_mag": True}}, packages)
+    low, high = (model.loglikes([*POINT, mb], return_derived=False)[2] for mb in (-19.4, -19.2))
+    assert low != high
+
+
+def test_tables_from_python_reach_a_run_and_its_log(tmp_path, caplog):
+    frame = pd.DataFrame({"z": [0.2, 0.9], "H": [75, 115], "sigma": [4, 9]})
+    background = camb.get_background(camb.set_params(H0=70, ombh2=0.0224, omch2=0.12))
+    expected = sum(((background.hubble_parameter(frame.z.values) - frame.H) / frame.sigma) ** 2)
+    arrays = {"hubble": frame.to_numpy()[:, :2], "hubble_covariance": np.diag([16, 81])}
+    for options in {"hubble": frame}, {"hubble": Table.from_pandas(frame)}, arrays:
+        info = {
+            "theory": {"camb": None},
+            "likelihood": {EXPANSION: options},
+            "params": {"ombh2": 0.0224, "omch2": 0.12, "H0": {"prior": [60, 80], "ref": 70}},
+            "sampler": {"evaluate": None},
+        }
+        _, sampler = run(info, output=str(tmp_path / "run"), force=True)
+        assert sampler.products()["sample"]["chi2"].iloc[0] == pytest.approx(expected, rel=1e-4)
+    assert "Read 2 rows of the DataFrame: redshift = z, value = H, error = sigma" in caplog.text
+
+
+def test_reconstruct_takes_tables_from_python_and_shows_what_it_read(tmp_path):
+    frame = pd.DataFrame({"z": [0.2, 0.5, 0.9, 1.4], "H": [75, 91, 115, 150], "sigma": 5})
+    frame.to_csv(tmp_path / "h.csv")
+    arguments = ["reconstruct", "--hubble", tmp_path / "h.csv", "--mocks", 20, "-o", tmp_path]
+    output = CliRunner().invoke(main, [*map(str, arguments), "--omegam", "0.3", "0.01"]).output
+    assert "h.csv: redshift = z, value = H, error = sigma" in output
+    result = cobaya_djs.reconstruct(hubble=frame, mocks=20, omegam=(0.3, 0.01))
+    np.testing.assert_allclose(result.w, np.loadtxt(tmp_path / "w.txt")[:, 1], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"chain": "run", "bao_rs_fid": 147.78}, "would ignore `bao_rs_fid`"),
+        ({"chain": "run", "hubble": np.ones((3, 3))}, "would ignore `hubble`"),
+        ({"supernovae": "simulated", "burn_in": 0.3}, "`burn_in` is for a chain"),
+        ({"supernovae": "simulated", "bao_rs_fid": 147.78}, "`bao` is not set"),
+        ({"bao": "bao_9", "hubble": "hubble_38"}, "chronometers_30"),
+    ],
+)
+def test_reconstruct_refuses_what_it_would_ignore_or_count_twice(options, message):
+    with pytest.raises(cobaya_djs.InputError, match=message):
+        cobaya_djs.reconstruct(**options)
 
 
 COARSE = {**TABULATED, "extra_args": {**TABULATED["extra_args"], "wde_a_array": A[1::107].tolist()}}
@@ -217,6 +308,15 @@ def test_installation_is_that_of_cobayas_data(packages, tmp_path, monkeypatch):
     assert not cobaya_djs.LinearResponse.is_installed(path=str(tmp_path))
     assert cobaya_djs.LinearResponse.install(path=str(tmp_path))
     assert called == [SN, BAO]
+
+    called.clear()
+    version = tmp_path / "data/sn_data/version.dat"
+    version.parent.mkdir(parents=True)
+    version.write_text(SN.install_options["github_release"])
+    assert cobaya_djs.LinearResponse.install(path=str(tmp_path), force=True)
+    version.write_text("v0.1")
+    assert not cobaya_djs.LinearResponse.install(path=str(tmp_path))
+    assert called == [BAO, BAO]
 
 
 @pytest.mark.parametrize("name", ["LinearResponse", "Expansion", "FreeFormW"])

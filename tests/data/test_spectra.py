@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -44,6 +45,11 @@ def test_a_table_reads_the_same_however_it_is_saved(tmp_path, header, separator,
         ((ELL, D, SIGMA), "l Cl sigma", "holds C_l"),
         ((ELL, D, SIGMA / 1000), "", "far below cosmic variance"),
         ((ELL, np.where(ELL == 40, np.nan, D), SIGMA), "", "line 12: 'nan'"),
+        ((ELL, np.where(ELL == 40, 0, D), SIGMA), "", "line 12: 0 is a placeholder"),
+        ((ELL, np.where(ELL == 40, -9999, D), SIGMA), "", "line 12: -9999 is a placeholder"),
+        ((ELL, np.where(ELL == 40, 1e30, D), SIGMA), "", "line 12: this band power is far off"),
+        ((ELL, D, 1 / SIGMA), "", "line 2: the TT error is far below"),
+        ((ELL, D, 1e6 * SIGMA), "", "dwarf"),
         ((ELL, D, 0 * SIGMA), "", "errors must be positive"),
         ((ELL // 2, D, SIGMA), "", "came before"),
         ((ELL * 10, D, SIGMA), "", "lmin and lmax"),
@@ -63,6 +69,7 @@ def test_bad_tables_name_their_fault(tmp_path, columns, header, message):
         ({"lmin": 900, "lmax": 800}, "No TT band lies"),
         ({"spectra": "BB"}, "any of TT, TE and EE"),
         ({"lmax": "high"}, "must be numbers"),
+        ({"lmin": True}, "must be numbers"),
         ({"data": "planck"}, "neither a file nor one of"),
         ({"data": {"BB": "file"}}, "name a file for TT"),
         ({"data": "plik_lite", "packages_path": "nowhere"}, "cobaya-install"),
@@ -95,6 +102,32 @@ def test_users_windows_and_covariance_give_the_same_bands(tmp_path):
         load_sky(files, "TE")
     with pytest.raises(InputError, match="one column for each of"):
         load_sky({**files, "windows": files["TT"]})
+
+
+@pytest.mark.parametrize("lmin", [30, 1500])
+@pytest.mark.parametrize("third", [0, 2])
+def test_a_spectrum_is_not_taken_for_errors(lmin, third):
+    spectra = fiducial_spectra()[:, lmin:2500]
+    with pytest.raises(InputError, match=r"row \d+: the errors are the (TT|EE) spectrum"):
+        load_sky((np.arange(lmin, 2500), spectra[0], spectra[third]))
+
+
+def test_zeros_are_placeholders_unless_rounding_explains_them():
+    ell, rng = np.arange(1500, 2500), np.random.default_rng(0)
+    values, sigma = fiducial_spectra()[1, ell] + rng.normal(0, 30, 1000), np.full(1000, 30)
+    rounded = load_sky((ell, values.round(), sigma), "TE")
+    assert np.count_nonzero(rounded.values == 0) > 5
+    with pytest.raises(InputError, match="row 991: 0 is a placeholder"):
+        load_sky((ell, np.where(ell < 2490, values.round(3), 0), sigma), "TE")
+
+
+def test_python_objects_and_noise_free_forecasts_are_read():
+    frame = pd.DataFrame({"sigma": D / np.sqrt(ELL + 0.5), "ell": ELL, "TT": D})
+    matrices = {"covariance": np.diag(frame["sigma"] ** 2), "windows": np.c_[ELL, np.eye(60)]}
+    for data in frame, frame.to_dict("list"), {"TT": frame}, {"TT": (ELL, D), **matrices}:
+        bands = load_sky(data)
+        assert bands.values.tolist() == D.tolist()
+        assert bands.covariance.sigma == pytest.approx(frame["sigma"].to_numpy())
 
 
 def test_band_edges_give_the_mean_over_the_band(tmp_path):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from astropy.io import fits
 from scipy.integrate import quad
 
 from cobaya_djs import InputError
@@ -48,6 +49,10 @@ def test_published_files_read_as_numpy_reads_them(samples):
         (GOOD.replace("41.0", "-999"), "line 3: this is far off"),
         ("0.05 220 9\n0.3 1550 60\n0.6 3500 150\n1.0 6600 300\n", "not distance"),
         ("zHD m_b_corr m_b_corr_err_DIAG\n0.1 19 0.1\n0.2 20.6 0.1\n", "for plots only"),
+        (GOOD + "0.3 41.0 0.1\n", "line 6: this row came before"),
+        ("a 0.1 38.312 0.1\nb 0.2 40.011 0.1\na 0.1 38.312 0.1\n", "line 3: this row came before"),
+        (GOOD.replace("0.2\n", "1e-5\n"), "line 4: no survey has errors"),
+        ("0.1 0.1 0.01\n0.2 0.2 0.01\n0.4 0.4 0.01\n", "may be another column"),
         ("z mu sigma\n0.1 38 0.1\n", "one redshift"),
         ("z mb dmb x1\n0.1 19 0.1 0.4\n0.2 20.6 0.1 -1\n", "Standardise"),
         ("z zhel mu sigma\n0.1 0.1 38 0.1\n0.2 0.7 40 0.1\n", "line 3: zhel"),
@@ -73,6 +78,43 @@ def test_bad_options(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             load_supernovae(*arguments)
+
+
+def test_union3s_fits_matrix_is_the_named_set(packages, tmp_path):
+    named, path = load_supernovae("union3", packages=packages), tmp_path / "mu_mat_union3.fits"
+    precision = np.linalg.inv(named.covariance.matrix)
+    fits.writeto(path, np.block([[np.zeros(1), named.z], [named.values[:, None], precision]]))
+    data = load_supernovae(path)
+    np.testing.assert_array_equal([data.z, data.values], [named.z, named.values])
+    np.testing.assert_allclose(data.covariance.matrix, named.covariance.matrix)
+    assert data.surveys == named.surveys
+    with pytest.raises(InputError, match="which has one"):
+        load_supernovae(path, precision)
+
+
+def test_a_real_total_covariance_is_not_taken_for_systematics(samples):
+    table = samples / "lcparam_DS17f.txt"
+    total = load_supernovae(table, systematics=samples / "sys_DS17f.txt").covariance.matrix
+    with pytest.raises(InputError, match="count twice"):
+        load_supernovae(table, systematics=total)
+
+
+def test_equal_rows_are_read_if_names_or_rounding_explain_them():
+    forecast = simulate_supernovae(error=2e-4)  # without noise
+    columns = np.tile([forecast.z, forecast.values, forecast.covariance.sigma], 2)
+    named = dict(zip(["z", "mu", "sigma", "name"], [*columns, range(100)], strict=True))
+    assert len(load_supernovae(named).z) == 100
+    z, mu, _ = np.tile(columns, 20)
+    rows = np.c_[z, mu + np.random.default_rng(0).normal(0, 0.15, 2000), 0 * z + 0.15].round(3)
+    assert len(np.unique(rows, axis=0)) < len(load_supernovae(rows).z) == 2000
+    with pytest.raises(InputError, match="came before"):
+        load_supernovae(np.vstack([rows, rows[:200]]))
+
+
+def test_the_fingerprint_of_arrays_follows_their_numbers():
+    rows = np.loadtxt(GOOD.splitlines(), skiprows=1)
+    same, other = (load_supernovae(r).fingerprint for r in (rows.tolist(), rows * [1, 1, 2]))
+    assert load_supernovae(rows).fingerprint == same != other
 
 
 def test_a_column_of_zeros_means_no_heliocentric_redshifts(tmp_path):

@@ -1,0 +1,260 @@
+"""Text files as people and spreadsheets save them, cut into rows and cells.
+
+One rule says where the rows begin: see `_first_row`. Below that, every line is a row unless
+it is blank or a comment, and a row that cannot be read is an error.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from cobaya_djs.data.files import read_text
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array
+
+_NOT_A_FAULT = r"(?!N/A|VALUE|DIV/|REF!|NUM!|NAME\?|NULL!|#+\s*[,;\t]|##+ +\d)"  # of a spreadsheet
+COMMENT = re.compile(rf"""\s*["']?(#{_NOT_A_FAULT}|%|//)""")
+NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)([ed][-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_END_COMMENT = re.compile(rf'"[^"]*"|(?<=[\s\d])(#{_NOT_A_FAULT}.*)')
+_CONTENT = re.compile(r"""[^\s,;:|"'`=_#-]""")
+_WORD = re.compile(r"""[^\s,;|"']+""")
+_CELL = "\x1f"  # ASCII's unit separator, which joins the cells of a row
+_SAMPLE = 100  # the rows that show the separator, and which columns hold numbers
+
+
+def is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell))
+
+
+def split(line: str, separator: str | None) -> list[str]:
+    """The cells of a line, less a comment and blank cells at its end. None is white space."""
+    if "#" in line:
+        line = _END_COMMENT.sub(lambda match: "" if match[1] else match[0], line)
+    if '"' in line:
+        line = line if separator else " ".join(line.split())
+        cells = next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
+    elif separator:
+        cells = line.split(separator)
+    else:
+        return line.split()
+    cells = list(map(str.strip, cells))
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _is_used(line: str) -> bool:
+    return line[:1].isdigit() or (bool(_CONTENT.search(line)) and not COMMENT.match(line))
+
+
+def could_be_row(line: str) -> bool:
+    """Whether a line starts with a number, has one with decimals, or has two side by side."""
+    words = _WORD.findall(line[:1000]) if _is_used(line) else []
+    return _is_surely_row(line) or any(
+        is_number(word) and (index == 0 or "." in word.rstrip("."))
+        for index, word in enumerate(words)
+    )
+
+
+def _is_surely_row(line: str) -> bool:
+    """Whether a line has two numbers side by side, or starts with one of two."""
+    numbers = list(map(is_number, _WORD.findall(line[:1000]))) if _is_used(line) else []
+    return sum(numbers) > 1 and (numbers[0] or (True, True) in pairwise(numbers))
+
+
+def _first_row(path: Path, lines: Sequence[str]) -> int:
+    """The index of the first line that could be a row, and has no header below it."""
+    first = None
+    for index, line in enumerate(lines):
+        if could_be_row(line):
+            first = index if first is None else first
+            if _is_surely_row(line):
+                break
+        elif _is_used(line):
+            first = None  # `find_header` makes sure that this line is the header
+    if first is None:
+        raise InputError(f"{path} holds no rows of numbers. Give a table, one row a line.")
+    return first
+
+
+def _separator(sample: Sequence[str]) -> str | None:
+    """The first mark that parts the numbers of most lines; white space is None."""
+
+    def parts(line: str, mark: str) -> bool:
+        cells = split(line[:1000], mark)
+        words = (pair for cell in cells for pair in pairwise(cell.split()))
+        joined = any(is_number(first) and is_number(second) for first, second in words)
+        return sum(map(is_number, cells)) > 1 and not joined
+
+    marks = (m for m in ";\t|," if 2 * sum(parts(line, m) for line in sample) >= len(sample))
+    return next(marks, None)
+
+
+def _has_decimal_commas(text: str, separator: str | None) -> bool:
+    return separator != "," and not re.search(r"(^|[\s;|\"])[-+]?\d*\.\d", text)
+
+
+def _to_floats(cells: Sequence[str], decimal_commas: bool) -> Array:
+    """NaN for each cell that is not a number."""
+
+    def to_float(cell: str) -> float:
+        if not is_number(cell) or ("," in cell and not decimal_commas):
+            return np.nan
+        return float(cell.replace(",", ".").lower().replace("d", "e"))
+
+    return np.fromiter(map(to_float, cells), float, len(cells))
+
+
+def not_a_number(place: str, cell: str) -> InputError:
+    return InputError(
+        f"{place}: {cell[:40]!r} is not a finite number. Write it plainly, like 1234.5, or remove "
+        "the row. If the line is a title or a note, start it with #."
+    )
+
+
+class TextCells:
+    """The rows of a text file, and the lines above them."""
+
+    def __init__(self, path: Path, max_rows: int) -> None:
+        lines = _read_lines(path, max_rows)
+        first = _first_row(path, lines)
+        used = np.fromiter(map(_is_used, islice(lines, first, None)), bool)
+        self._path, self._line_numbers = path, first + 1 + np.flatnonzero(used)
+        self.preamble = {
+            n: line for n, line in enumerate(lines[:first], 1) if _CONTENT.search(line)
+        }
+        self._rows = [line for line, keep in zip(lines[first:], used, strict=True) if keep]
+        del lines  # each line is then freed as its row is made
+        self.separator = _separator(self._sample())
+        for index, line in enumerate(self._rows):
+            try:
+                self._rows[index] = _CELL.join(split(line, self.separator))
+            except csv.Error as error:
+                raise InputError(f"{self.place(index)} is not a row: {error}. Mend it.") from error
+        self.width = self._common_width()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def _sample(self) -> list[str]:
+        return self._rows[:: 1 + len(self) // _SAMPLE]
+
+    def _common_width(self) -> int:
+        """The number of columns. Rows may differ in length by a note that follows the numbers."""
+        widths = np.fromiter((row.count(_CELL) + 1 for row in self._rows), int, len(self))
+        if widths.min() == widths.max():
+            return int(widths[0])
+        for start in range(widths.min(), 1, -1):
+            if all(_note_starts_at(start, row) for row in self._rows):
+                self._rows = [_join_note(start, row) for row in self._rows]
+                return start + 1
+        usual = int(np.sort(widths)[len(self) // 2])
+        # With a separator, a short row has blank cells, which matter only when read.
+        named = [
+            len(split(line, self.separator)) for line in self.preamble.values() if _is_used(line)
+        ]
+        most = max([usual, *named[-2:]])
+        odd = widths > most if self.separator else widths != usual
+        for index in np.flatnonzero(odd)[:1]:
+            raise InputError(
+                f"{self.place(index)}: {widths[index]} values where other rows have {usual}. Mend "
+                "the row, put names with spaces in quotes, or start it with # if it is a note."
+            )
+        return int(widths.max())
+
+    def place(self, row: int) -> str:
+        return f"{self._path}, line {self._line_numbers[row]}"
+
+    def holds_numbers(self, column: int) -> bool:
+        cells = _column(self._sample(), column)
+        return 2 * sum(map(is_number, cells)) >= len(cells)
+
+    def text(self, column: int) -> list[str]:
+        return _column(self._rows, column)
+
+    @cached_property
+    def _decimal_commas(self) -> bool:
+        return _has_decimal_commas("\n".join(self._rows), self.separator)
+
+    def floats(self, columns: Sequence[int]) -> Array:
+        """Shape (columns, rows), with NaN for each cell that is not a number."""
+        try:
+            values = np.loadtxt(self._rows, float, None, _CELL, usecols=columns, ndmin=2)
+            if len(values) == len(self):  # NumPy passes over a row of blanks
+                return values.T
+        except ValueError:
+            pass
+        return np.array([_to_floats(self.text(c), self._decimal_commas) for c in columns])
+
+
+def _read_lines(path: Path, max_rows: int) -> list[str]:
+    text = read_text(path)
+    if text.count("\n") > max_rows + 1000:  # which leaves room for titles and comments
+        raise InputError(f"{path} is over the limit of {max_rows:,} rows. Bin the data first.")
+    return text.split("\n")
+
+
+def _column(rows: Sequence[str], column: int) -> list[str]:
+    return ["".join(row.split(_CELL, column + 1)[column : column + 1]) for row in rows]
+
+
+def _note_starts_at(column: int, row: str) -> bool:
+    last, following = [*row.split(_CELL, column + 1), ""][column - 1 : column + 1]
+    return is_number(last) and not is_number(following)
+
+
+def _join_note(column: int, row: str) -> str:
+    *cells, last = row.split(_CELL, column)
+    return _CELL.join([*cells, last.replace(_CELL, " ")])
+
+
+def _blocks(text: str, start: int) -> Iterator[str]:
+    """Whole lines, about a megabyte at a time."""
+    while start < len(text):
+        end = text.find("\n", start + 2**20) + 1 or len(text)
+        yield text[start:end]
+        start = end
+
+
+def read_numbers(path: Path) -> Array:
+    """Every number of a text file below its title, in one row."""
+    text = read_text(path)
+    head = io.StringIO(next(_blocks(text, 0), "")).readlines()
+    first = next((i for i, line in enumerate(head) if could_be_row(line)), None)
+    if first is None:
+        raise InputError(f"{path} holds no rows of numbers. Give a matrix, one row a line.")
+    separator = _separator([line for line in head[first : first + _SAMPLE] if _is_used(line)])
+    spaces = str.maketrans(dict.fromkeys(["\n", '"', separator or " "], " "))
+    start, parts = sum(map(len, head[:first])), []
+    for block in _blocks(text, start):
+        try:
+            values = np.array(block.translate(spaces).split(), dtype=float)
+        except ValueError:
+            values = np.array([np.nan])
+        if not np.isfinite(values).all():
+            line_number = text.count("\n", 0, start) + 1
+            values = _read_line_by_line(path, block, line_number, separator)
+        parts.append(values)
+        start += len(block)
+    return np.concatenate(parts)
+
+
+def _read_line_by_line(path: Path, block: str, first: int, separator: str | None) -> Array:
+    """The slow way, which reads comments and decimal commas, and finds the line at fault."""
+    lines = [
+        (number, cell)
+        for number, line in enumerate(block.replace('"', " ").split("\n"), first)
+        if _is_used(line)
+        for cell in split(line.replace(separator or " ", " "), None)
+    ]
+    cells = [cell for _, cell in lines]
+    values = _to_floats(cells, _has_decimal_commas(" ".join(cells), separator))
+    for index in np.flatnonzero(~np.isfinite(values))[:1]:
+        raise not_a_number(f"{path}, line {lines[index][0]}", cells[index])
+    return values
