@@ -97,7 +97,7 @@ class Covariance:
         self.sigma: Array = np.sqrt(matrix.diagonal())
         self._scale = sparse.diags_array(1 / self.sigma)
         # Published matrices are rounded, so that their halves differ a little.
-        if abs(self._scale @ (matrix - matrix.T) @ self._scale).max() > 1e-3:
+        if abs(self._scaled(matrix - matrix.T)).max() > 1e-3:
             raise InputError(f"{name} is not symmetric. Give the whole matrix, both triangles.")
         self.matrix = (matrix + matrix.T) / 2
         try:
@@ -108,9 +108,15 @@ class Covariance:
     def __len__(self) -> int:
         return len(self.sigma)
 
+    def _scaled(self, matrix: Any) -> Any:
+        """A matrix with its rows and columns divided by sigma."""
+        if self.dense:
+            return (1 / self.sigma)[:, None] * matrix * (1 / self.sigma)
+        return self._scale @ matrix @ self._scale
+
     def _blockwise(self, function: Callable[[Array], Array]) -> Any:
         """A function of the correlation matrix, taken block by block if it is sparse."""
-        correlation = self._scale @ self.matrix @ self._scale
+        correlation = self._scaled(self.matrix)
         if self.dense:
             return function(correlation)
         _, block = connected_components(correlation, directed=False)

@@ -55,7 +55,8 @@ def _best_line(cells: TextCells, wanted: Sequence[Names], table: str) -> tuple[i
         names = _align(names, cells, wanted)
         count, surplus = _count(names, wanted), len(names) - cells.width
         # Published supernova tables name one column more than they hold, and notes may be blank.
-        if (count > 1 and surplus <= 1) or (surplus == 0 and (count or not comment)):
+        fits = surplus <= 1 or not comment
+        if (count > 1 and fits) or (surplus == 0 and (count or not comment)):
             candidates.append((bool(count) and not comment, count, number, names))
         elif count > 2:
             misfit = f"{table}, line {number}: {len(names)} names for {cells.width} columns."

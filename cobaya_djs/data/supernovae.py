@@ -111,9 +111,10 @@ def _unpack_union3(matrix: Array, name: str) -> tuple[dict[str, Array], Array]:
 
 
 def _is_union3_matrix(content: Source) -> bool:
-    """A square array whose corner, where a table has its first redshift, is 0."""
-    square = isinstance(content, np.ndarray) and content.shape == (len(content),) * 2
-    return bool(square and len(content) > 2 and not content[0, 0] > 0)
+    """A square array whose corner, where a table has its first redshift, holds none."""
+    if not isinstance(content, np.ndarray) or content.ndim != 2 or content.dtype.kind != "f":
+        return False
+    return bool(content.shape[0] == content.shape[1] > 2 and not content[0, 0] > 0)
 
 
 def _read(source: Source, total: Source, systematics: Source) -> Supernovae:

@@ -53,18 +53,22 @@ def _is_used(line: str) -> bool:
     return line[:1].isdigit() or (bool(_CONTENT.search(line)) and not COMMENT.match(line))
 
 
+def _words(line: str) -> list[str]:
+    """The first words of a line that is no comment, whatever separates them."""
+    return [word[0] for word in islice(_WORD.finditer(line), 1000)] if _is_used(line) else []
+
+
 def could_be_row(line: str) -> bool:
     """Whether a line starts with a number, has one with decimals, or has two side by side."""
-    words = _WORD.findall(line[:1000]) if _is_used(line) else []
     return _is_surely_row(line) or any(
         is_number(word) and (index == 0 or "." in word.rstrip("."))
-        for index, word in enumerate(words)
+        for index, word in enumerate(_words(line))
     )
 
 
 def _is_surely_row(line: str) -> bool:
     """Whether a line has two numbers side by side, or starts with one of two."""
-    numbers = list(map(is_number, _WORD.findall(line[:1000]))) if _is_used(line) else []
+    numbers = list(map(is_number, _words(line)))
     return sum(numbers) > 1 and (numbers[0] or (True, True) in pairwise(numbers))
 
 
@@ -90,7 +94,7 @@ def _separator(sample: Sequence[str]) -> str | None:
         cells = split(line[:1000], mark)
         words = (pair for cell in cells for pair in pairwise(cell.split()))
         joined = any(is_number(first) and is_number(second) for first, second in words)
-        return sum(map(is_number, cells)) > 1 and not joined
+        return sum(map(is_number, cells)) > 1 and (mark in ";|" or not joined)
 
     marks = (m for m in ";\t|," if 2 * sum(parts(line, m) for line in sample) >= len(sample))
     return next(marks, None)
@@ -234,7 +238,8 @@ def read_numbers(path: Path) -> Array:
     start, parts = sum(map(len, head[:first])), []
     for block in _blocks(text, start):
         try:
-            values = np.array(block.translate(spaces).split(), dtype=float)
+            # The 0 keeps a blank block from being an empty input, of which NumPy warns.
+            values = np.loadtxt([f"0 {block.translate(spaces)}"], comments=None, ndmin=1)[1:]
         except ValueError:
             values = np.array([np.nan])
         if not np.isfinite(values).all():

@@ -46,6 +46,8 @@ def read(path, text):
         "| z | H | sigma |\n|:--|--:|---|\n" + "".join(f"|{z}|{h}|{s}|\n" for z, h, s in ROWS),
         "sigma z H\n" + "".join(f"a {s} {z} {h}\n" for z, h, s in ROWS),
         "z H (km / s / Mpc) sigma\n- km/s/Mpc km/s/Mpc\n" + BODY,
+        "H,z,sigma,note,source\n" + "".join(f"{h},{z},{s},,\n" for z, h, s in ROWS),
+        "H0 = 70.0 and 0.1 < z < 1.3\n" + PLAIN,
         "# a note\n" + BODY,
         BODY.replace("\n", " # checked\n"),
         "".join(f"sn{line[2]}a {line}\n" for line in BODY.splitlines()),
