@@ -17,11 +17,12 @@ from cobaya_djs.tails import tail_effective_size
 
 _ROWS_PER_PARAMETER = 30  # before the first jump
 _REFIT_GROWTH = 1.25  # of the chain, between two fits of the mixture
-_SHARES = (0.1, 0.75)  # the least and most of the slow steps that are jumps
+_SHARES = (0.1, 0.85)  # the least and most of the slow steps that are jumps
 _BATCH = 256  # jumps that are drawn at once
-# The scout is a second walker, at a temperature that lowers the barriers between modes. It takes
-# this share of the chain's slow steps. It only guides jumps, so it leaves no mark on the chain.
-_SCOUT_HEAT, _SCOUT_SHARE, _SCOUT_WEIGHT = 4.0, 0.15, 0.1
+# The scout is a second walker, at a temperature that lowers the barriers between modes. Its points
+# only guide some of the jumps, so it leaves no mark on the posterior.
+_SCOUT_HEAT, _SCOUT_WEIGHT = 4.0, 0.07
+_SCOUT_STEPS, _SCOUT_SHARE = 150, 0.05  # for each parameter, or of the chain's slow steps if more
 # R-1 between pieces is about 1 / (samples in a piece). The tails must be worth this / R-1.
 _TAIL_SAMPLES = 8
 
@@ -121,8 +122,8 @@ class FastMCMC(MCMC):
             mixture = mixture.patched(points, weights, log_posterior, self._rng)
         except np.linalg.LinAlgError:  # a parameter has not moved yet
             return
-        slow_steps = self._slow_steps * self.collection["weight"].sum()
-        steps = max(_SCOUT_SHARE * slow_steps * self.current_point.output_thin, 3 * enough)
+        taken = self.collection["weight"].sum() * self.current_point.output_thin
+        steps = max(_SCOUT_SHARE * self._slow_steps * taken, _SCOUT_STEPS * self.model.prior.d())
         self._scout(np.cov(points.T, aweights=weights), round(steps) - len(self._scouted))
         with suppress(np.linalg.LinAlgError):  # nor has the scout
             hot = Mixture.fit(np.array(self._scouted), np.ones(len(self._scouted)), self._rng)
