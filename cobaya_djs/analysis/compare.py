@@ -201,7 +201,8 @@ def compare(
         for chain, each in zip(chains[1:], samples[1:], strict=True)
     }
     table = _tabulate(chains, samples, names, tests)
-    plotter = triangle(samples, shown, [each.label for each in samples])
+    legend = [each.label.replace(f" ({NOT_CONVERGED})", f"\n({NOT_CONVERGED})") for each in samples]
+    plotter = triangle(samples, shown, legend)
     if output and mpi.is_main_process():
         with together(), styled():
             write_csv(files[0], table)

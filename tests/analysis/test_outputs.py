@@ -5,13 +5,14 @@ import resource
 from contextlib import contextmanager
 from functools import partial
 
+import cobaya
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from cobaya.likelihood import Likelihood
 from cobaya.yaml import yaml_dump_file
 
-from cobaya_djs import InputError, compare, coverage, scan
+from cobaya_djs import InputError, compare, coverage, scan, verify
 from cobaya_djs.analysis import demo, runs
 from cobaya_djs.analysis.parallel import parallel_map
 from cobaya_djs.analysis.stores import resumable
@@ -64,6 +65,25 @@ def test_coverage_follows_a_change_in_outside_data(simulated_run, tmp_path):
     for result in tmp_path.glob("run.*"):
         result.unlink()
     assert bias(0.97) == pytest.approx(first, abs=0.1)
+
+
+def test_verify_follows_a_change_in_outside_data(tmp_path):
+    (file := tmp_path / "H0.txt").write_text("70")
+    outside = f"lambda H0: -0.5 * (H0 - np.loadtxt({str(file)!r})) ** 2"
+    params = {"ombh2": 0.0224, "omch2": 0.12, "H0": {"prior": [60, 80], "ref": 69, "proposal": 1}}
+    info = {
+        "theory": {"cobaya_djs.Emulator": None},
+        "likelihood": {"cobaya_djs.Expansion": {"hubble": "hubble_38"}, "outside": outside},
+        "sampler": {"mcmc": {"max_samples": 10, "seed": 1, "measure_speeds": False}},
+    }
+    cobaya.run(info | {"params": params, "output": str(tmp_path / "run")})
+    for value in (70, 71):
+        file.write_text(str(value))
+        points = verify(tmp_path / "run", 3, output=tmp_path, processes=1).points
+        expected = (points["H0"] - value) ** 2 - (points["H0"] - 70) ** 2
+        assert list(points["dchi2__outside"]) == pytest.approx(list(expected), abs=1e-4)
+        for result in tmp_path.glob("*.csv"):
+            result.unlink()
 
 
 def test_force_computes_anew_and_goes_on_after_a_kill(tmp_path, monkeypatch):
