@@ -95,7 +95,7 @@ class Gaussian(PlanckInstaller, Component, Likelihood):
     def _settle_calibration(self, model: Any) -> None:
         if "A_planck" not in self.input_params:
             self.calibrator = self.calibration or ""
-        elif not any(
+        elif "one" not in model.likelihood and not any(  # `post` adds `one`, and hides the rest
             "A_planck" in other.input_params
             and getattr(other, "calibrator", "A_planck") == "A_planck"
             for other in model.components
