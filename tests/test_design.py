@@ -14,7 +14,7 @@ import cobaya_djs
 from cobaya_djs.cli import main
 
 PACKAGE = Path(cobaya_djs.__file__).parent
-LAYERS = ["errors", "storage", "mixture", "cosmology", "data", "divergence"]
+LAYERS = ["errors", "storage", "mixture", "tails", "cosmology", "data", "divergence"]
 LAYERS += ["reconstruction", "emulator"]
 CORE = len(LAYERS)
 LAYERS += ["components", "analysis", "cli", "__main__"]

@@ -12,7 +12,6 @@ from getdist import MCSamples, chains
 from getdist.cobaya_interface import get_range
 from scipy import linalg
 
-from cobaya_djs.analysis.chain_records import TRIMMED_MARK as TRIMMED_MARK
 from cobaya_djs.analysis.chain_records import read_record
 from cobaya_djs.analysis.chain_rows import read_rows
 from cobaya_djs.analysis.periodic import Window, centred_window, wrap

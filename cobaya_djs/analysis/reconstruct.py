@@ -14,7 +14,7 @@ from cobaya_djs.data.selection import load_distances
 from cobaya_djs.errors import InputError
 from cobaya_djs.reconstruction.probes import Probes
 from cobaya_djs.reconstruction.result import Reconstruction, estimate, make_estimator
-from cobaya_djs.storage import FORMAT_VERSION, PathLike, atomic, refuse_overwrite
+from cobaya_djs.storage import FORMAT_VERSION, PathLike, atomic, refuse_overwrite, together
 
 
 def reconstruct(
@@ -86,11 +86,11 @@ def reconstruct(
         estimator = make_estimator(probes, nodes, omegam)
         result = estimate(estimator, weights, mocks, seed)
     if output is not None and mpi.is_main_process():
-        with style.styled():
-            plot_reconstruction(result, estimator, stem)
         notes = [f"cobaya-djs reconstruction, format {FORMAT_VERSION}", result.summary()]
-        with atomic(table) as scratch:
-            rows, header = np.c_[result.z, result.w, result.sigma], "\n".join([*notes, "z w sigma"])
-            np.savetxt(scratch, rows, "%.6f", header=header, encoding="utf-8")
-        result.save(arrays)
+        rows, header = np.c_[result.z, result.w, result.sigma], "\n".join([*notes, "z w sigma"])
+        with together(), style.styled():
+            plot_reconstruction(result, estimator, stem)
+            with atomic(table) as scratch:
+                np.savetxt(scratch, rows, "%.6f", header=header, encoding="utf-8")
+            result.save(arrays)
     return result

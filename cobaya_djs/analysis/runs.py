@@ -110,10 +110,8 @@ def with_camb(info: Mapping[str, Any]) -> dict[str, Any]:
         if EMULATOR in (name, block.get("class")):
             extra_args = {**SETTINGS, **(block.get("extra_args") or {})}
             extra_args = {k: v for k, v in extra_args.items() if k not in info["params"]}
-            name, block = (
-                "camb",
-                {"extra_args": extra_args, "requires": block.get("requires") or []},
-            )
+            shared = {key: block[key] for key in ("requires", "path") if block.get(key)}
+            name, block = "camb", {"extra_args": extra_args, **shared}
         theory[name] = block
     return {**info, "theory": theory}
 

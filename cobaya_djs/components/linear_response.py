@@ -62,8 +62,10 @@ class LinearResponse(DistanceLikelihood):
     def _check_free_form(self, model: Any) -> None:
         if any(isinstance(theory, FreeFormW) for theory in model.theory.values()):
             raise InputError("FreeFormW samples dw already. Set `free_form: false`.")
-        if any(parameter_range(model, "omk", 0)):
-            raise InputError("The kernels are those of a flat universe. Remove `omk`.")
+        if any(parameter_range(model, "omk", 0) + parameter_range(model, "Omega_k", 0)):
+            raise InputError(
+                "The kernels are those of a flat universe. Remove the curvature `omk`."
+            )
         blind = {
             name: other
             for name, other in peers(model).items()
