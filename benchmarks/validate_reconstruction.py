@@ -2,8 +2,8 @@
 
     python benchmarks/validate_reconstruction.py [CHECK ...]
 
-Needs a packages path with the real data. `bands` reads the reference chains, and `emulator`
-calls CAMB 20 times.
+Needs a packages path with the real data. `bands` reads the reference chains, `emulator` calls
+CAMB 20 times, and `brute_force` computes the distances of 90 million histories.
 """
 
 import logging
@@ -16,19 +16,23 @@ import numpy as np
 from checks import main
 from cobaya.model import get_model
 from cobaya.tools import resolve_packages_path
+from scipy import stats
 
 from cobaya_djs import GaussianStatistic, InputError, ModesStatistic, reconstruct
 from cobaya_djs.analysis import saini
 from cobaya_djs.cosmology.boltzmann import SETTINGS
 from cobaya_djs.data.distances import H0, RDRAG, reference_distances
 from cobaya_djs.data.expansion import load_expansion
-from cobaya_djs.data.supernovae import PUBLISHED, load_supernovae
+from cobaya_djs.data.supernovae import PUBLISHED, load_supernovae, simulate_supernovae
 from cobaya_djs.data.tables import Table
 from cobaya_djs.reconstruction import evidence
+from cobaya_djs.reconstruction.estimator import OMEGAM, prior_root
 from cobaya_djs.reconstruction.marginal import Departure
+from cobaya_djs.reconstruction.posterior import SAMPLES
 from cobaya_djs.reconstruction.prior import GRID, Modes, penalty
 from cobaya_djs.reconstruction.probes import Probes
 from cobaya_djs.reconstruction.result import estimate, make_estimator
+from cobaya_djs.reconstruction.significance import lambda_p_value
 
 PACKAGES = resolve_packages_path()
 CHAINS = Path(__file__).parents[1] / "chains/reference"
@@ -36,8 +40,8 @@ TABLE_A = np.geomspace(1e-5, 1, 400)
 MOCKS = 1000
 
 
-def real_probes():
-    supernovae = load_supernovae("union3", packages=PACKAGES)
+def real_probes(name="union3"):
+    supernovae = load_supernovae(name, packages=PACKAGES)
     return Probes(supernovae, load_expansion("desi_dr2", packages=PACKAGES))
 
 
@@ -132,6 +136,82 @@ def union3():
     yield "shift in sigma (bar 0.2)", (fit["omegam"] - 0.356) / fit["omegam_sigma"]
 
 
+def sigmas(result):
+    return np.append(result.sigma, result.facts["free"]["omegam_sigma"])
+
+
+def seeds():
+    """Union3 + DESI DR2, 20 seeds, against a run 20 times as long (bars 5% and 0.1 sigma)."""
+    runs = [reconstruct(supernovae="union3", bao="desi_dr2", seed=seed) for seed in range(20)]
+    mocks = 20 * runs[0].facts["mocks"]
+    long = estimate(make_estimator(real_probes()), mocks=mocks, seed=20, samples=20 * SAMPLES)
+    errors = np.array([sigmas(run) / sigmas(long) - 1 for run in runs])
+    tests = stats.norm.isf([run.facts["p_value"] / 2 for run in (long, *runs)])
+    yield "sigma of Omega_m", sigmas(long)[-1]
+    yield "its largest relative error", abs(errors[:, -1]).max()
+    yield "largest relative error of a sigma of w", abs(errors[:, :-1]).max()
+    yield "test of w = -1 in sigma", tests[0]
+    yield "its largest error", abs(tests[1:] - tests[0]).max()
+
+
+def weighted_prior(estimator, weights, millions):
+    """Draws from the prior and their likelihoods, less those too unlikely to matter.
+
+    BAO go as 1 / r_drag and fix it to 0.2%, so it is integrated out by Laplace's method.
+    """
+    root, rng = prior_root(penalty(estimator.z, weights)), np.random.default_rng(0)
+    colour, probes = np.linalg.inv(np.linalg.cholesky(root.T @ root)), estimator.probes
+    kept, chi2 = [], []
+    for _ in range(500 * millions):
+        points = rng.standard_normal((2000, len(colour))) @ colour
+        low, high = estimator.omegam_bounds
+        points = points[(low < points[:, OMEGAM]) & (points[:, OMEGAM] < high)]
+        points[:, -1], cost = 0, 0
+        with np.errstate(all="ignore"):
+            model = estimator.predict(points).T
+            if probes.uses_rdrag:
+                bao = model[:, -len(probes.expansion.z) :]
+                scale = bao @ probes.data[-bao.shape[1] :] / np.sum(bao**2, axis=1)
+                bao *= scale[:, None]
+                cost = (np.log(scale) / 0.3) ** 2 + np.log(np.mean(bao**2, axis=1))
+            cost += np.sum((probes.data - model) ** 2, axis=1)
+        near = cost < np.nanmin(cost) + 30
+        kept.append(points[near])
+        chi2.append(cost[near])
+    chi2 = np.concatenate(chi2)
+    return np.vstack(kept), np.exp((chi2.min() - chi2) / 2)
+
+
+def brute_force():
+    """The walkers, at their default length, against weighted draws from the prior (bar 5%)."""
+    precise = simulate_supernovae(error=0.002, rng=np.random.default_rng(1))
+    for label, probes, millions in [
+        ("Union3 + DESI DR2", real_probes(), 30),
+        ("DESI DR2", Probes(None, load_expansion("desi_dr2", packages=PACKAGES)), 15),
+        ("Pantheon+ + DESI DR2", real_probes("pantheonplus"), 20),
+        ("Union3", Probes(load_supernovae("union3", packages=PACKAGES), None), 1),
+        ("H(z)", Probes(None, load_expansion(hubble="hubble_38")), 8),
+        ("simulated", Probes(load_supernovae("simulated"), None), 3),
+        ("simulated, 0.2% in distance", Probes(precise, None), 13),
+    ]:
+        estimator = make_estimator(probes)
+        result = estimate(estimator)
+        points, weights = weighted_prior(estimator, result.facts["weights"], millions)
+        values = np.column_stack([points[:, :OMEGAM] - 1, estimator.nuisance(points)[0]])
+        weights /= weights.sum()
+        mean = weights @ values
+        sigma = (weights @ (values - mean) ** 2) ** 0.5
+        noise = (weights**2 @ ((values - mean) ** 2 / sigma**2 - 1) ** 2) ** 0.5 / 2
+        shifts = (np.append(result.w, result.facts["free"]["omegam"]) - mean) / sigma
+        yield (
+            label,
+            f"sigma of Omega_m {sigmas(result)[-1]:.4f} against {sigma[-1]:.4f}; "
+            f"all sigmas within {abs(sigmas(result) / sigma - 1).max():.1%}, "
+            f"where the prior's draws scatter by up to {noise.max():.1%}; "
+            f"means within {abs(shifts).max():.3f} sigma",
+        )
+
+
 def coverage():
     """How often 68% bands hold the true w, on mocks of Union3 + DESI DR2 (bar 0.65 to 0.71).
 
@@ -169,7 +249,7 @@ def false_alarms():
         for _ in range(MOCKS):
             estimator.probes = probes.mock(prediction, rng)
             null = estimator.fit_constant(free=False)
-            rejected += evidence.lambda_p_value(estimator, null, MOCKS, rng) <= 0.05
+            rejected += lambda_p_value(estimator, null, MOCKS, rng) <= 0.05
         yield label, rejected / MOCKS
 
 
@@ -242,4 +322,5 @@ def emulator(count=20):
 
 
 if __name__ == "__main__":
-    main([kernels, paper, stock, union3, coverage, false_alarms, divergence, bands, emulator])
+    checks = [kernels, paper, stock, union3, seeds, brute_force, coverage, false_alarms]
+    main([*checks, divergence, bands, emulator])

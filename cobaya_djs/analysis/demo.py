@@ -9,7 +9,7 @@ from cobaya.tools import resolve_packages_path
 
 from cobaya_djs.analysis.compare import Comparison, compare, comparison_files
 from cobaya_djs.analysis.reconstruct import reconstruct
-from cobaya_djs.analysis.runs import build_model, load_run, run_chains, shipped_runs
+from cobaya_djs.analysis.runs import EMULATOR, build_model, load_run, run_chains, shipped_runs
 from cobaya_djs.analysis.stores import job_key, resumable
 from cobaya_djs.analysis.style import figure_files
 from cobaya_djs.errors import InputError
@@ -64,6 +64,7 @@ def demo(
         distances = {"supernovae": "union3", "bao": "desi_dr2"}
     for kind, run in zip(_LABELS, runs, strict=True):
         run.update(output=str(folder / "chains" / kind), packages_path=packages_path, resume=True)
+        run["theory"][EMULATOR]["path"] = "global"  # whatever CAMB the packages folder holds
         next(iter(run["sampler"].values()))["seed"] = seed
     # The last run's components record a hash of the data, which all three runs share.
     key = job_key({"info": build_model(runs[-1]).info(), "seed": seed})

@@ -14,6 +14,7 @@ from cobaya_djs.reconstruction.probes import Lengths, Probes, stretch_response
 from cobaya_djs.storage import Array
 
 WEAK_OMEGAM = (0.3, 0.2)
+OMEGAM = -3  # its place in a point
 _OMEGAM_RANGE = np.array([0.01, 0.99])
 _LOG_SCALE = 0.3  # the width of the priors on ln H0 and ln r_drag, where data see them
 
@@ -37,6 +38,9 @@ class Estimator:
         scale = _LOG_SCALE * (probes.expansion is not None)
         self._means = np.array([mean, np.log(H0), np.log(RDRAG)])
         self._widths = np.array([sigma, scale, scale])
+        self.omegam_bounds: Array = (  # in a point's units
+            (_OMEGAM_RANGE - mean) / sigma if sigma else np.array([-np.inf, np.inf])
+        )
 
     def nuisance(self, point: Array) -> tuple[Any, Any, Any]:
         """Omega_m, H0 and r_drag."""
@@ -91,27 +95,36 @@ class Estimator:
         """Gauss-Newton steps to the posterior's peak, with the penalty on the whole of w."""
         return self._minimise(penalty, np.eye(len(start)), start)
 
+    def fit_at_omegam(self, penalty: Array, start: Array) -> Array:
+        """The peak among the points that share the Omega_m of `start`."""
+        return self._minimise(penalty, np.delete(np.eye(len(start)), OMEGAM, axis=1), start)
+
     def fit_constant(self, free: bool = True) -> Array:
         """The best point with one value of w, which is -1 unless `free`."""
         span = linalg.block_diag(np.ones((len(self.z), int(free))), np.eye(3))
-        return self._minimise(np.zeros((0, len(self.z))), span, np.zeros(span.shape[1]))
+        return self._minimise(np.zeros((0, len(self.z))), span, np.zeros(len(span)))
 
     def _minimise(self, penalty: Array, span: Array, start: Array) -> Array:
-        prior = prior_root(penalty) @ span
-        bounds = np.outer([-1, 1], np.full(len(start), np.inf))
-        if self._widths[0]:
-            bounds[:, -3] = (_OMEGAM_RANGE - self._means[0]) / self._widths[0]
+        """The best point that `start` reaches along the columns of `span`, of zeros and ones."""
+        root, held = prior_root(penalty), start * ~span.any(axis=1)
+        bounds = np.outer([-1, 1], np.full(span.shape[1], np.inf))
+        bounds[:, span[OMEGAM] != 0] = self.omegam_bounds[:, None]
+
+        def residuals(x: Array) -> Array:
+            point = held + span @ x
+            return np.append(self.predict(point) - self.probes.data, root @ point)
+
         with np.errstate(all="ignore"):  # a trial step may overflow; the solver then shortens it
             result = optimize.least_squares(
-                lambda x: np.append(self.predict(span @ x) - self.probes.data, prior @ x),
-                start,
-                lambda x: np.vstack([self.kernel(span @ x) @ span, prior]),
+                residuals,
+                start @ span / span.sum(axis=0),
+                lambda x: np.vstack([self.kernel(held + span @ x), root]) @ span,
                 bounds,
                 max_nfev=300,
             )
         if not result.success:
             raise InputError("The fit of w(z) did not settle. Give --omegam, or larger --weights.")
-        return np.asarray(span @ result.x)
+        return np.asarray(held + span @ result.x)
 
 
 def prior_root(penalty: Array) -> Array:

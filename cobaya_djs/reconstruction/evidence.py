@@ -1,4 +1,4 @@
-"""The marginal likelihood of the weights: their choice, and a global test of w = -1."""
+"""The marginal likelihood in linear response, and the choice of weights that it leads to."""
 
 import itertools
 from typing import Any
@@ -19,20 +19,17 @@ WEIGHTS = np.array(
 )
 
 
-def _log_determinant(matrix: Array) -> float:
-    return float(np.linalg.slogdet(matrix)[1])
+def log_evidence(kernel: Array, root: Array) -> tuple[Array, float]:
+    """B and c of ln p(d) + |d|^2 / 2 = |B d|^2 / 2 + c, under the prior exp(-|root x|^2 / 2)."""
+    orthogonal, posterior_root = np.linalg.qr(np.vstack([kernel, root]))
+    occam = np.linalg.slogdet(root.T @ root)[1] / 2 - np.linalg.slogdet(posterior_root)[1]
+    return orthogonal[: len(kernel)].T, float(occam)
 
 
-def _log_evidence(kernel: Array, data: Array, root: Array) -> Array:
-    """ln p(d) + |d|^2 / 2 for each column of `data`, under the prior exp(-|root x|^2 / 2)."""
-    prior = root.T @ root
-    precision, score = kernel.T @ kernel + prior, kernel.T @ data
-    gained = np.sum(score * np.linalg.solve(precision, score), axis=0)
-    return np.asarray((gained + _log_determinant(prior) - _log_determinant(precision)) / 2)
-
-
-def _log_evidences(z: Array, kernel: Array, data: Array) -> Array:
-    return np.array([_log_evidence(kernel, data, prior_root(penalty(z, w))) for w in WEIGHTS])
+def log_evidences(z: Array, kernel: Array) -> tuple[Array, Array]:
+    """B and c for each of WEIGHTS."""
+    forms = [log_evidence(kernel, prior_root(penalty(z, weights))) for weights in WEIGHTS]
+    return np.array([factor for factor, _ in forms]), np.array([occam for _, occam in forms])
 
 
 def _choose(estimator: Estimator, point: Array, rule: str) -> Array:
@@ -40,7 +37,8 @@ def _choose(estimator: Estimator, point: Array, rule: str) -> Array:
     if rule == "evidence":
         # The posterior mean of the prior's width, slope^(-1/2), and of ln(curvature / slope).
         # The peak often lies at the stiffest weights, and then gives too narrow a band.
-        odds = special.softmax(_log_evidences(estimator.z, kernel, data))
+        factors, occams = log_evidences(estimator.z, kernel)
+        odds = special.softmax(np.sum((factors @ data) ** 2, axis=1) / 2 + occams)
         slope, curvature = WEIGHTS.T
         return np.exp([0, odds @ np.log(curvature / slope)]) / float(odds @ slope**-0.5) ** 2
     count = estimator.probes.count
@@ -68,22 +66,3 @@ def fit(estimator: Estimator, weights: Any) -> tuple[Array, tuple[float, float]]
         if np.allclose(chosen, used, rtol=0.05):
             break
     return point, used
-
-
-def lambda_p_value(
-    estimator: Estimator, null: Array, mocks: int, rng: np.random.Generator
-) -> float:
-    """How often mocks of the best LCDM fit, `null`, favour a free w(z) as much as the data do.
-
-    The statistic is the ratio of marginal likelihoods, averaged over all WEIGHTS, in linear
-    response about `null`. It is one number, so that no redshift is picked after the fact.
-    """
-    kernel, data = estimator.linearise(null)
-    ratios = []
-    for size in np.diff(np.append(np.arange(0, mocks, 2000), mocks)):
-        noise = rng.standard_normal((len(data), size))
-        columns = np.column_stack([data, (kernel @ null)[:, None] + noise])
-        free = special.logsumexp(_log_evidences(estimator.z, kernel, columns), axis=0)
-        ratio = free - _log_evidence(kernel[:, -3:], columns, np.eye(3))
-        ratios.append(np.sum(ratio[1:] >= ratio[0]))
-    return float((1 + sum(ratios)) / (1 + mocks))

@@ -9,10 +9,11 @@ from scipy import stats
 from cobaya_djs.data.supernovae import SIMULATED
 from cobaya_djs.errors import InputError
 from cobaya_djs.reconstruction import evidence
-from cobaya_djs.reconstruction.estimator import WEAK_OMEGAM, Estimator, prior_root
-from cobaya_djs.reconstruction.posterior import moments
+from cobaya_djs.reconstruction.estimator import OMEGAM, WEAK_OMEGAM, Estimator, prior_root
+from cobaya_djs.reconstruction.posterior import SAMPLES, sample
 from cobaya_djs.reconstruction.prior import penalty
 from cobaya_djs.reconstruction.probes import Probes
+from cobaya_djs.reconstruction.significance import P_FLOOR, lambda_p_value
 from cobaya_djs.storage import Array, PathLike, load_arrays, save_arrays
 
 FEW_SAMPLES = 300
@@ -52,7 +53,8 @@ class Reconstruction:
             f"w = {self.w[best]:.3f} +- {self.sigma[best]:.3f}",
         ]
         if "p_value" in facts:
-            floor = facts["p_value"] < 1.5 / (1 + facts["mocks"])
+            # Without a floor of its own, a result counted plain mocks.
+            floor = facts["p_value"] <= facts.get("p_floor", 1 / (1 + facts["mocks"]))
             sigmas = stats.norm.isf(facts["p_value"] / 2)
             lines += [
                 "Weights: slope {:.3g}, curvature {:.3g}".format(*facts["weights"]),
@@ -95,24 +97,26 @@ def _model(fit: Estimator, peak: Array, mean: Array, covariance: Array) -> dict[
     return {
         "chi2": float(fit.chi2(peak)),
         "omegam": float(fit.nuisance(mean)[0]),
-        "omegam_sigma": float(fit.omegam_prior[1] * covariance[-3, -3] ** 0.5),
+        "omegam_sigma": float(fit.omegam_prior[1] * covariance[OMEGAM, OMEGAM] ** 0.5),
     }
 
 
 def estimate(
     estimator: Estimator,
     weights: Any = "evidence",
-    mocks: int = 1000,
+    mocks: int = 20_000,
     seed: int = 0,
-    samples: int = 1500,
+    samples: int = SAMPLES,
 ) -> Reconstruction:
     """Fit w(z), sample its posterior, and test it against w = -1."""
     if not 20 <= mocks <= MAX_MOCKS or seed < 0:
         raise InputError(f"--mocks must be from 20 to {MAX_MOCKS:,}, and --seed 0 or more.")
     rng, null = np.random.default_rng(seed), estimator.fit_constant(free=False)
     peak, weights = evidence.fit(estimator, weights)
-    kernel, root = estimator.kernel(peak), prior_root(penalty(estimator.z, weights))
-    mean, covariance, effective = moments(estimator, peak, root, samples, rng)
+    smoothness = penalty(estimator.z, weights)
+    draws = sample(estimator, smoothness, peak, samples, rng)
+    mean, covariance = draws.mean, draws.covariance
+    kernel, root = estimator.kernel(peak), prior_root(smoothness)
     fisher = kernel.T @ kernel
     resolution = np.linalg.solve(fisher + root.T @ root, fisher)[:-3, :-3]
     # Eq. 9, with the other parameters marginalised.
@@ -134,11 +138,12 @@ def estimate(
         "count": estimator.probes.count,
         "weights": list(weights),
         "degrees_of_freedom": float(resolution.trace()),
-        "effective_samples": effective,
+        "effective_samples": draws.effective_samples,
         "omegam_prior": list(estimator.omegam_prior),
         "free": _model(estimator, peak, mean, covariance),
         "lcdm": _model(estimator, null, null, np.linalg.inv(seen.T @ seen + np.eye(3))),
         "mocks": mocks,
-        "p_value": evidence.lambda_p_value(estimator, null, mocks, rng),
+        "p_value": lambda_p_value(estimator, null, mocks, rng),
+        "p_floor": P_FLOOR,
     }
     return Reconstruction(estimator.z, mean[:-3] - 1, covariance[:-3, :-3], arrays, facts)

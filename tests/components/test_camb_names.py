@@ -83,3 +83,31 @@ def test_the_surrogate_takes_the_values_that_it_was_trained_at():
     default = camb.CAMBparams()
     same = {**SETTINGS, "omk": default.omk, "TCMB": default.TCMB, "nrun": default.InitPower.nrun}
     assert np.array_equal(Surrogate().spectra({**BEST_FIT, **same}), Surrogate().spectra(BEST_FIT))
+
+
+def test_linear_response_has_cambs_effect_of_each_name_or_refuses_it():
+    """Without dw it reads camb's distances alone. With dw its kernels must know each name too."""
+    base = {"H0": 67.3, "ombh2": 0.0224, "omch2": 0.12}
+    changes = {"omk": 0.05, "nnu": 4, "mnu": 0.3, "TCMB": 2.6, "w": -0.8, "wa": -0.5, "YHe": 0.3}
+
+    def chi2(params, extra_args, free_form):
+        likelihood = {"supernovae": "simulated", "bao": "bao_9", "free_form": free_form}
+        info = {
+            "theory": {"camb": {"extra_args": {"dark_energy_model": "ppf", **extra_args}}},
+            "likelihood": {"cobaya_djs.LinearResponse": likelihood, "one": None},
+            "params": {**base, **params},
+        }
+        return -2 * build_model(info).loglike({})[0]
+
+    for name in (name for name in accepted_names() if RENAMES.get(name, name) in changes):
+        original = RENAMES.get(name, name)
+        value = changes[original]
+        for free_form in (False, True):
+            ways = ({name: value}, {}, free_form), ({}, {original: value}, free_form)
+            if free_form and original == "omk":
+                for way in ways:
+                    with pytest.raises(InputError, match="omk"):
+                        chi2(*way)
+            else:
+                assert chi2(*ways[0]) == pytest.approx(chi2(*ways[1]), abs=1e-9)
+                assert abs(chi2(*ways[0]) - chi2({}, {}, free_form)) > 1e-3

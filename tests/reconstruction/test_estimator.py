@@ -7,11 +7,8 @@ from cobaya_djs import InputError
 from cobaya_djs.data.expansion import load_expansion
 from cobaya_djs.data.supernovae import load_supernovae, simulate_supernovae
 from cobaya_djs.reconstruction import evidence
-from cobaya_djs.reconstruction.estimator import prior_root
-from cobaya_djs.reconstruction.posterior import moments
-from cobaya_djs.reconstruction.prior import penalty
 from cobaya_djs.reconstruction.probes import Probes
-from cobaya_djs.reconstruction.result import estimate, make_estimator
+from cobaya_djs.reconstruction.result import Reconstruction, estimate, make_estimator
 
 SNAP = Probes(load_supernovae("simulated"), None)
 JOINT = Probes(load_supernovae("simulated"), load_expansion("bao_9", "hubble_38"))
@@ -34,27 +31,13 @@ def test_the_model_is_cambs_and_the_kernel_its_derivative():
     np.testing.assert_allclose(estimator.kernel(point), differences, rtol=1e-4, atol=1e-4)
 
 
-def test_walkers_agree_with_importance_sampling_from_the_prior():
-    estimator = make_estimator(Probes(simulate_supernovae(count=10, error=0.04), None), 4)
-    rows, rng = penalty(estimator.z, (1, 0.02)), np.random.default_rng(0)
-    root = prior_root(rows)
-    draws = rng.standard_normal((100_000, len(root))) @ np.linalg.pinv(root).T
-    weights = np.exp(-estimator.chi2(draws) / 2)
-    sigma = np.cov(draws.T, aweights=weights).diagonal() ** 0.5
-    peak = estimator.fit(rows, estimator.fit_constant())
-    mean, covariance, effective = moments(estimator, peak, root, 3000, rng)
-    assert effective >= 3000
-    assert abs((mean - np.average(draws, axis=0, weights=weights)) / sigma).max() < 0.08
-    np.testing.assert_allclose(covariance.diagonal() ** 0.5, sigma, rtol=0.06)
-    assert abs((mean - peak) / sigma).max() > 0.2  # so a Gaussian at the peak would fail
-
-
 def test_the_evidence_is_the_gaussian_density_of_the_data():
     rng = np.random.default_rng(1)
     kernel, root, data = rng.normal(size=(6, 4)), rng.normal(size=(5, 4)), rng.normal(size=6)
     covariance = np.eye(6) + kernel @ np.linalg.solve(root.T @ root, kernel.T)
     exact = stats.multivariate_normal.logpdf(data, cov=covariance) - stats.norm.logpdf(data).sum()
-    assert evidence._log_evidence(kernel, data, root) == pytest.approx(exact)
+    factor, occam = evidence.log_evidence(kernel, root)
+    assert np.sum((factor @ data) ** 2) / 2 + occam == pytest.approx(exact)
 
 
 def test_evidence_finds_a_wiggle_and_the_test_rejects_lambda():
@@ -64,16 +47,7 @@ def test_evidence_finds_a_wiggle_and_the_test_rejects_lambda():
     assert (abs(result.w + 1 - 0.2 * np.sin(4 * result.z)) < 3 * result.sigma).all()
     assert result.w.max() > -0.85
     assert result.facts["degrees_of_freedom"] > 3
-    assert "p < 0.0099" in result.summary()
-
-
-def test_p_values_are_uniform_under_lambda():
-    estimator, rng = make_estimator(SNAP, 8), np.random.default_rng(3)
-    prediction, values = estimator.predict(np.zeros(11)), []
-    for _ in range(150):
-        estimator.probes = SNAP.mock(prediction, rng)
-        values.append(evidence.lambda_p_value(estimator, estimator.fit_constant(False), 199, rng))
-    assert stats.kstest(values, "uniform").pvalue > 0.05
+    assert "p < 1e-15 (over 8.0 sigma)" in result.summary()
 
 
 def test_the_result_does_not_depend_on_the_nodes():
@@ -105,6 +79,14 @@ def test_few_samples_and_bad_fits_draw_warnings():
     assert "rests on 40 independent samples" in result.summary()
     result.facts["free"]["chi2"] = 120
     assert "no smooth w(z) fits" in result.summary()
+
+
+def test_a_stored_count_of_plain_mocks_keeps_its_own_floor(tmp_path):
+    result = estimate(make_estimator(SNAP, 6, (0.3, 0)), samples=400)
+    del result.facts["p_floor"]
+    result.facts["p_value"] = 1 / 1001
+    result.save(tmp_path / "w.npz")
+    assert "p < 0.001 (over 3.3 sigma)" in Reconstruction.load(tmp_path / "w.npz").summary()
 
 
 def test_too_few_redshifts():
