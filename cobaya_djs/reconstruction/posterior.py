@@ -105,7 +105,7 @@ class _Walkers:
 
     def _candidates(self, ridge: Ridge, count: int) -> tuple[Array, Array]:
         """Points from one t, with the roots of their importance weights, which are more even."""
-        wide = Mixture(np.ones(1), ridge.centre[None], np.diag(ridge.widths)[None])
+        wide = _spanning(ridge)
         informed = wide.draw(self._rng, count)
         coordinates = self._rng.standard_normal((count, len(self._posterior.prior_precision)))
         coordinates[:, : len(ridge.centre)] = informed
@@ -133,6 +133,8 @@ class _Walkers:
         informed = ridge.locate(self._visited)[:, : len(ridge.centre)]
         # Points on another arm of the ridge lie far off, and are left to that arm's jumps.
         near = informed[np.all(abs(informed - ridge.centre) < _FAR * ridge.widths, axis=1)]
+        if len(np.unique(near, axis=0)) < 2 * len(ridge.centre):  # too few to fix a covariance
+            return _spanning(ridge)
         return Mixture.fit(near, np.ones(len(near)), self._rng)
 
     def _umbrella(self, points: Array) -> Array:
@@ -166,6 +168,11 @@ class _Walkers:
         # A Crank-Nicolson step, which leaves a unit normal unchanged.
         rest = np.sqrt(1 - size**2) * rest + size * rng.standard_normal(rest.shape)
         return np.hstack([trial, rest]), log_odds
+
+
+def _spanning(ridge: Ridge) -> Mixture:
+    """One t that covers a ridge's informed coordinates."""
+    return Mixture(np.ones(1), ridge.centre[None], np.diag(ridge.widths)[None])
 
 
 def _log_measure(ridge: Ridge, coordinates: Array) -> Array:

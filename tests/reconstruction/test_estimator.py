@@ -82,7 +82,7 @@ def test_few_samples_and_bad_fits_draw_warnings():
 
 
 def test_a_stored_count_of_plain_mocks_keeps_its_own_floor(tmp_path):
-    result = estimate(make_estimator(SNAP, 6, (0.3, 0)), samples=400)
+    result = estimate(make_estimator(SNAP, 6, (0.3, 0)), mocks=1000, samples=400)
     del result.facts["p_floor"]
     result.facts["p_value"] = 1 / 1001
     result.save(tmp_path / "w.npz")

@@ -65,6 +65,13 @@ def test_effective_samples_count_repeats_once_and_see_the_error_of_a_sigma():
     assert Draws(tailed, weights).effective_samples == pytest.approx(40_000, rel=0.1)
 
 
+def test_a_ridge_that_the_walkers_have_left_does_not_stop_them(monkeypatch):
+    expected = sample(*fitted(SUPERNOVAE), 1000, np.random.default_rng(4)).covariance.diagonal()
+    monkeypatch.setattr(posterior, "_FAR", 0)
+    draws = sample(*fitted(SUPERNOVAE), 1000, np.random.default_rng(4))
+    np.testing.assert_allclose(draws.covariance.diagonal() ** 0.5, expected**0.5, rtol=0.1)
+
+
 def test_a_band_that_is_not_sampled_well_enough_is_refused(monkeypatch):
     monkeypatch.setattr(posterior, "_ROUNDS", (1, 1, 1))
     monkeypatch.setattr(posterior, "_WALKERS", 200)
