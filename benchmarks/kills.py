@@ -21,11 +21,11 @@ import numpy as np
 from checks import main
 from cobaya.tools import resolve_packages_path
 from cobaya.yaml import yaml_dump_file
-
-from cobaya_djs.analysis.chains import load_chain
-from cobaya_djs.analysis.runs import load_run
-from cobaya_djs.data import archive
 from cobaya_djs.emulator.weights import read_weights
+
+from cobaya_djs.data import archive
+from cobaya_djs.inference.chains import load_chain
+from cobaya_djs.inference.runs import load_run
 from cobaya_djs.storage import load_arrays
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -27,11 +27,11 @@ import supernovae as supernova_benchmarks
 from cobaya.yaml import yaml_dump_file
 from supernovae import seconds, write_sample
 
-from cobaya_djs.analysis.chains import load_chain
-from cobaya_djs.analysis.runs import build_model, load_run, with_camb
 from cobaya_djs.cosmology.boltzmann import BEST_FIT
 from cobaya_djs.emulator.reference import fiducial_spectra
 from cobaya_djs.emulator.surrogate import Surrogate
+from cobaya_djs.inference.chains import load_chain
+from cobaya_djs.inference.runs import build_model, load_run, with_camb
 
 ROOT = Path(__file__).resolve().parents[1]
 YAMLS, CHAINS = ROOT / "yamls", ROOT / "chains/reference"

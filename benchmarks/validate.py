@@ -13,21 +13,21 @@ from pathlib import Path
 import numpy as np
 import yaml
 from checks import main
+from cobaya_djs.emulator.design import TABLE_A, lesson
+from cobaya_djs.emulator.universe import GRID, OutsideDomain
 
 from cobaya_djs import PublishedStatistic, coverage, fisher, scan
-from cobaya_djs.analysis.chains import load_chain
-from cobaya_djs.analysis.demo import TAU_PRIOR
-from cobaya_djs.analysis.fitting import best_fit, refit
-from cobaya_djs.analysis.parallel import parallel_map
-from cobaya_djs.analysis.runs import EMULATOR, build_model, load_run, run_chains
-from cobaya_djs.analysis.valley import lowest
+from cobaya_djs.cli.demo import TAU_PRIOR
 from cobaya_djs.components.sky import load_sky
 from cobaya_djs.cosmology.background import C_KM_S
 from cobaya_djs.cosmology.boltzmann import BEST_FIT, camb_results, run_camb
 from cobaya_djs.cosmology.dark_energy import Tabulated
-from cobaya_djs.emulator.design import TABLE_A, lesson
 from cobaya_djs.emulator.surrogate import Surrogate
-from cobaya_djs.emulator.universe import GRID, OutsideDomain
+from cobaya_djs.inference.chains import load_chain
+from cobaya_djs.inference.fitting import best_fit, refit
+from cobaya_djs.inference.parallel import parallel_map
+from cobaya_djs.inference.runs import EMULATOR, build_model, load_run, run_chains
+from cobaya_djs.papers.valley import lowest
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK, DJS = ROOT / "results/validation", "cobaya_djs.JensenShannon"

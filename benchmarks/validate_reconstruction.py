@@ -19,12 +19,12 @@ from cobaya.tools import resolve_packages_path
 from scipy import stats
 
 from cobaya_djs import GaussianStatistic, InputError, ModesStatistic, reconstruct
-from cobaya_djs.analysis import saini
 from cobaya_djs.cosmology.boltzmann import SETTINGS
 from cobaya_djs.data.distances import H0, RDRAG, reference_distances
 from cobaya_djs.data.expansion import load_expansion
 from cobaya_djs.data.supernovae import PUBLISHED, load_supernovae, simulate_supernovae
 from cobaya_djs.data.tables import Table
+from cobaya_djs.papers import saini
 from cobaya_djs.reconstruction import evidence
 from cobaya_djs.reconstruction.estimator import OMEGAM, prior_root
 from cobaya_djs.reconstruction.marginal import Departure

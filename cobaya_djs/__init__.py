@@ -15,20 +15,24 @@ _HOMES = {
     "LinearResponse": "components.linear_response",
     "Expansion": "components.expansion",
     "Emulator": "components.emulator",
-    "FreeFormW": "components.free_form",
+    "DarkEnergy": "components.dark_energy",
+    "FreeFormW": "components.dark_energy",
     "FastMCMC": "components.sampler",
     "jensen_shannon": "divergence.measure",
     "GaussianStatistic": "divergence.statistics",
     "ModesStatistic": "divergence.statistics",
     "PowerStatistic": "divergence.statistics",
     "PublishedStatistic": "divergence.statistics",
-    "compare": "analysis.compare",
-    "coverage": "analysis.coverage",
-    "fisher": "analysis.fisher",
-    "reconstruct": "analysis.reconstruct",
-    "scan": "analysis.scan",
-    "verify": "analysis.verify",
+    "compare": "report.compare",
+    "coverage": "report.coverage",
+    "fisher": "report.fisher",
+    "reconstruct": "report.reconstruct",
+    "scan": "papers.scan",
+    "verify": "report.verify",
+    "Surrogate": "emulator.surrogate",
+    "Reconstruction": "reconstruction.result",
     "InputError": "errors",
+    "OutsideDomain": "errors",
 }
 __all__ = list(_HOMES)
 
@@ -37,3 +41,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -20,7 +20,8 @@ from cobaya_djs.errors import InputError
 Array = NDArray[Any]
 PathLike = str | os.PathLike[str]
 
-FORMAT_VERSION = 1
+# The format in which each kind of file is written. Every earlier one still opens.
+FORMATS = {"emulator": 2, "recombination": 1, "reconstruction": 1, "task": 1}
 
 # Inside `together`, the files that wait to take their places.
 _waiting: ContextVar[ExitStack | None] = ContextVar("waiting", default=None)
@@ -111,7 +112,7 @@ def refuse_overwrite(paths: Iterable[PathLike], force: bool) -> None:
 
 def save_arrays(path: PathLike, kind: str, arrays: Mapping[str, Any], **about: Any) -> None:
     """Write arrays to an .npz file, with a JSON header that names its kind and format."""
-    header = json.dumps({"kind": kind, "format": FORMAT_VERSION, **about}, sort_keys=True)
+    header = json.dumps({"kind": kind, "format": FORMATS[kind], **about}, sort_keys=True)
     content = io.BytesIO()  # a zip file that fails on a full disk fails again as it is closed
     np.savez_compressed(content, header=header, **arrays)
     write_bytes(path, content.getvalue())
@@ -130,7 +131,7 @@ def load_arrays(path: PathLike, kind: str) -> tuple[dict[str, Array], dict[str, 
         ) from error
     if header["kind"] != kind:
         raise InputError(f"{path} is a {header['kind']} file. Give a {kind} file.")
-    if header["format"] > FORMAT_VERSION:
+    if header["format"] > FORMATS[kind]:
         raise InputError(f"{path} has the newer format {header['format']}. Upgrade cobaya-djs.")
     return arrays, header
 

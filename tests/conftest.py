@@ -42,7 +42,7 @@ def checkout():
 @pytest.fixture
 def shipped(checkout):
     """Loads a shipped run file, without its output."""
-    from cobaya_djs.analysis.runs import load_run
+    from cobaya_djs.inference.runs import load_run
 
     return lambda name: {**load_run(checkout / f"yamls/{name}.yaml"), "output": None}
 

@@ -17,7 +17,7 @@ PACKAGE = Path(cobaya_djs.__file__).parent
 LAYERS = ["errors", "storage", "mixture", "tails", "cosmology", "data", "divergence"]
 LAYERS += ["reconstruction", "emulator"]
 CORE = len(LAYERS)
-LAYERS += ["components", "analysis", "cli", "__main__"]
+LAYERS += ["components", "inference", "report", "papers", "cli", "__main__"]
 COMPONENTS = sorted(path.stem for path in PACKAGE.glob("components/*.yaml"))
 
 

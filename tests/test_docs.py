@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from cobaya.yaml import yaml_load_file
 
-from cobaya_djs.analysis.runs import build_model, load_run
 from cobaya_djs.data.distances import reference_distances
 from cobaya_djs.emulator.reference import fiducial_spectra
+from cobaya_djs.inference.runs import build_model, load_run
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(bash|python|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -13,9 +13,9 @@ from cobaya.install import install
 from getdist import loadMCSamples
 
 from cobaya_djs import compare
-from cobaya_djs.analysis.chains import load_chain
-from cobaya_djs.analysis.demo import demo
-from cobaya_djs.analysis.runs import build_model, load_run, with_camb
+from cobaya_djs.cli.demo import demo
+from cobaya_djs.inference.chains import load_chain
+from cobaya_djs.inference.runs import build_model, load_run, with_camb
 
 ROOT = Path(__file__).parents[1]
 NAMES = sorted(path.stem for path in ROOT.glob("yamls/*.yaml"))

@@ -1,6 +1,6 @@
 # As joint_djs, with smooth departures from w0-wa sampled, so that every likelihood sees them.
 theory:
-  cobaya_djs.FreeFormW:  # before the theory that takes its table
+  cobaya_djs.FreeFormW:
   cobaya_djs.Emulator: !defaults [fragments/camb, fragments/w_table]  # or `camb:`
 likelihood:
   cobaya_djs.JensenShannon:

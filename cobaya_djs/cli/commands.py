@@ -26,7 +26,7 @@ def demo(**settings: Any) -> None:
 
     Example: cobaya-djs demo --data planck
     """
-    from cobaya_djs.analysis.demo import demo
+    from cobaya_djs.cli.demo import demo
 
     options.report(demo(**settings).summary(), settings["output"] / settings["data"])
 
@@ -39,7 +39,7 @@ def init(folder: Path, force: bool) -> None:
 
     Example: cobaya-djs init my_project
     """
-    from cobaya_djs.analysis.runs import init
+    from cobaya_djs.inference.runs import init
 
     options.report(
         f"{len(init(folder, force))} files. Try: cobaya-run yamls/joint_djs.yaml", folder
@@ -60,7 +60,7 @@ def compare(params: str | None, **settings: Any) -> None:
 
     Example: cobaya-djs compare chains/reference/joint_planck chains/reference/joint_djs
     """
-    from cobaya_djs.analysis.compare import compare
+    from cobaya_djs.report.compare import compare
 
     names = params.replace(",", " ").split() if params else None
     options.report(compare(params=names, **settings).summary(), settings["output"])
@@ -76,7 +76,7 @@ def fisher(**settings: Any) -> None:
 
     Example: cobaya-djs fisher yamls/lcdm_djs.yaml
     """
-    from cobaya_djs.analysis.fisher import fisher
+    from cobaya_djs.report.fisher import fisher
 
     options.report(fisher(**settings).summary(), settings["output"])
 
@@ -103,7 +103,7 @@ def coverage(**settings: Any) -> None:
 
     Example: cobaya-djs coverage yamls/lcdm_djs.yaml --noise wishart
     """
-    from cobaya_djs.analysis.coverage import coverage
+    from cobaya_djs.report.coverage import coverage
 
     options.report(coverage(**settings).summary(), settings["output"])
 
@@ -160,7 +160,7 @@ def scan(**settings: Any) -> None:
 
     Example: cobaya-djs scan --x omch2 0.11 0.13 --y H0 60 75
     """
-    from cobaya_djs.analysis.scan import scan
+    from cobaya_djs.papers.scan import scan
 
     options.report(scan(**settings).summary(), settings["output"])
 
@@ -175,7 +175,7 @@ def figures(**settings: Any) -> None:
 
     Example: cobaya-djs figures --output papers
     """
-    from cobaya_djs.analysis.figures import figures
+    from cobaya_djs.papers.figures import figures
 
     options.report(figures(**settings), settings["output"])
 
@@ -195,7 +195,7 @@ def verify(**settings: Any) -> None:
 
     Example: cobaya-djs verify chains/reference/joint_djs
     """
-    from cobaya_djs.analysis.verify import verify
+    from cobaya_djs.report.verify import verify
 
     options.report(verify(**settings).summary(), settings["output"])
 
@@ -212,7 +212,7 @@ def train(**settings: Any) -> None:
 
     Example: mpiexec -n 64 cobaya-djs train
     """
-    from cobaya_djs.analysis.train import train
+    from cobaya_djs.report.train import train
 
     options.report(
         f"Use it with the emulator's option `weights: {train(**settings)}`.", settings["output"]

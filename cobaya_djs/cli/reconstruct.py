@@ -72,8 +72,7 @@ def reconstruct(**settings: Any) -> None:
 
     Example: cobaya-djs reconstruct --supernovae union3 --bao desi_dr2
     """
-    from cobaya_djs.analysis import reconstruct as analysis
 
     with _showing_tables():
-        result = analysis.reconstruct(**settings)
+        result = reconstruct(**settings)
     options.report(result.summary(), settings["output"])

@@ -2,6 +2,9 @@
 weighting: power
 # calibrated: contours with the right coverage. A number N: -ln L = N D_JS, as published.
 scale: calibrated
+# For `power`: inputs of the theory, beyond LCDM and w(a), to which the likelihood must respond.
+# Each is a name or [name, low, high]. By default, those that the run varies.
+templates:
 params:
   djs:
     derived: true

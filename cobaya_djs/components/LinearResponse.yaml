@@ -24,7 +24,10 @@ free_form: true
 weights: [1.0, 0.02]
 # The number of leading modes of that prior, up to 20
 modes: 8
-# Whether dw keeps the distance to last scattering; null means: if a likelihood has type CMB
+# What dw leaves to the theory: w, wa, both or neither ([]). By default, those that the run varies.
+orthogonal_to: null
+# Whether dw keeps the distance to last scattering. By default, if a likelihood has type CMB.
+# Under `post`, which hides those of the chain, it must be given.
 keep_last_scattering: null
 
 type: distances

@@ -8,16 +8,17 @@ from cobaya.log import LoggedError
 from cobaya.theory import Theory
 
 from cobaya_djs import __version__
-from cobaya_djs.components.caller import lower_walls_for_minimize
 from cobaya_djs.components.checks import check_run
+from cobaya_djs.components.cobaya_internals import RecordsOptions, is_post
 from cobaya_djs.errors import InputError
+from cobaya_djs.storage import fingerprint
 
 
-class Component(Theory):
+class Component(RecordsOptions, Theory):
     """Mix in before Cobaya's class, and define `set_up`, `connect` and `fingerprint`.
 
-    The version that Cobaya records with a chain ends in the fingerprint. On resuming,
-    Cobaya hands the recorded version back, and a different fingerprint stops the run.
+    The version that Cobaya records with a chain ends in the fingerprint, and a hash of the options
+    that were settled. On resuming, Cobaya hands it back, and a difference stops the run.
     """
 
     def set_up(self) -> None:
@@ -49,17 +50,28 @@ class Component(Theory):
 
     def initialize_with_provider(self, provider: Any) -> None:
         super().initialize_with_provider(provider)
-        lower_walls_for_minimize(provider.model)
         with self.reporting():
             check_run(provider.model)
             self.connect(provider.model)
-            recorded = str(self.version or "").partition("+")[2]
-            if recorded not in ("", self.get_version().partition("+")[2]):
-                raise InputError(
-                    "The data, the calibration or the emulator's weights have changed since this "
-                    "run began. Restore them, or start anew with --force. To accept the change, "
-                    "delete the `version` lines of the run's .updated.yaml."
-                )
+            self._check_record()
+        if is_post(provider.model) and self in provider.model.likelihood.values():
+            self.mpi_warning(
+                "`post` hides the likelihoods that stay in the chain. Be sure none has these data."
+            )
+
+    def _check_record(self) -> None:
+        recorded = str(self.version or "").partition("+")[2]
+        pairs = zip(recorded.split("."), self._hashes(), strict=False)
+        if recorded and any(old != new for old, new in pairs):
+            raise InputError(
+                "The data, the calibration, a setting or the emulator's weights have changed since "
+                "this run began. Restore them, or start anew with --force. To accept the change, "
+                "delete the `version` lines of the run's .updated.yaml."
+            )
+
+    def _hashes(self) -> list[str]:
+        settled = [fingerprint(repr(self.settled))[:6]] if self.settled else []
+        return [f"h{self.fingerprint()}", *settled]
 
     def get_version(self) -> str:
-        return f"{__version__}+h{self.fingerprint()}"
+        return f"{__version__}+{'.'.join(self._hashes())}"

@@ -6,46 +6,35 @@ import numpy as np
 from cobaya.theories.camb import CAMB
 
 from cobaya_djs.components.overlaps import check_cmb_overlaps
-from cobaya_djs.components.peers import peers
+from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
 from cobaya_djs.errors import InputError
 
-_DRAWS = 300  # from the prior, to see what a function of the parameters does
+_DRAWS = 1000  # from the prior, to see whether CAMB's fluid model would reject any
 
 
-def parameter_range(model: Any, name: str, default: float) -> tuple[float, float]:
-    """The range of a theory's input, under any of its names and wherever the run sets it.
+def _fluid_loses_points(model: Any, theory: Any) -> bool:
+    """Whether the prior holds a w(a) that CAMB's PPF model takes and its fluid model does not."""
+    camb, takers = theory.camb, [each for each in model.theory.values() if "camb" in str(each)]
+    names = {*CPL.defaults, "use_tabulated_w", "wde_a_array", "wde_w_array"}
+    if any(names & each.input_params_extra for each in takers):
+        return True  # what another theory, such as FreeFormW, will hand over cannot be seen yet
+    taken = names.intersection(name for each in takers for name in each.input_params)
+    fixed = {name: value for name, value in theory.extra_args.items() if name in names}
+    fluid, ppf = camb.dark_energy.DarkEnergyFluid(), camb.dark_energy.DarkEnergyPPF()
 
-    It is unbounded if the input is a function of others, or comes from another component.
-    """
-    theories = list(model.theory.values())
-    renames = [pair for theory in theories for pair in getattr(theory, "renames", {}).items()]
-    names = [name, *(alias for alias, original in renames if original == name)]
-    sampled = list(model.parameterization.sampled_params())
-    for each in names:
-        if each in sampled:
-            low, high = model.prior.bounds()[sampled.index(each)]
-            return float(low), float(high)
-        if each in model.parameterization.constant_params():
-            default = model.parameterization.constant_params()[each]
-        elif each in model.parameterization.input_params():
-            return -np.inf, np.inf
-        for theory in theories:
-            if each in theory.input_params_extra:
-                return -np.inf, np.inf
-            default = (getattr(theory, "extra_args", None) or {}).get(each, default)
-    return float(default), float(default)
+    def accepts(dark_energy: Any, values: dict[str, Any]) -> bool:
+        try:
+            dark_energy.set_params(**values)
+        except camb.CAMBError:
+            return False
+        return True
 
-
-def _may_cross(model: Any, camb: Any) -> bool:
-    """Whether the prior holds a w(a) that CAMB's fluid model rejects."""
-    if not camb.extra_args.get("use_tabulated_w"):
-        w, wa = parameter_range(model, "w", -1), parameter_range(model, "wa", 0)
-        return any(wa) and w[0] + min(wa[0], 0) < -1
-    draws = model.prior.sample(_DRAWS, ignore_external=True, random_state=np.random.default_rng(0))
-    for draw in draws if model.prior.d() else [[]]:
-        given = camb.extra_args | model.parameterization.to_input(draw)
-        # A table from another theory, such as FreeFormW, cannot be seen before the run.
-        if "wde_w_array" not in given or min(given["wde_w_array"]) < -1 < max(given["wde_w_array"]):
+    rng, count = np.random.default_rng(0), _DRAWS if taken else 1
+    for draw in np.reshape([pdf.rvs(count, rng) for pdf in model.prior.pdf], (-1, count)).T:
+        inputs = model.parameterization.to_input(draw)
+        values = fixed | {name: inputs[name] for name in taken}
+        lost = not accepts(fluid, values) and accepts(ppf, values)
+        if lost and -np.inf not in model.prior.logps_external(inputs):
             return True
     return False
 
@@ -54,10 +43,11 @@ def _check_fluid(model: Any) -> None:
     for theory in model.theory.values():
         if not isinstance(theory, CAMB):
             continue
-        kind = theory.camb.CAMBparams.make_class_named(
-            theory.extra_args.get("dark_energy_model") or "fluid"
-        )
-        if isinstance(kind, theory.camb.dark_energy.DarkEnergyFluid) and _may_cross(model, theory):
+        name = theory.extra_args.get("dark_energy_model") or "fluid"
+        kind = theory.camb.CAMBparams.make_class_named(name)
+        if isinstance(kind, theory.camb.dark_energy.DarkEnergyFluid) and _fluid_loses_points(
+            model, theory
+        ):
             raise InputError(
                 "CAMB's fluid model silently rejects every point where w(a) dips below -1, and the "
                 "prior has such points. Set `dark_energy_model: ppf` in camb's `extra_args`."
@@ -65,15 +55,14 @@ def _check_fluid(model: Any) -> None:
 
 
 def _check_w0(model: Any) -> None:
-    takers = [
-        name for name, needs in model.parameterization.input_dependencies.items() if "w0" in needs
-    ]
+    parameters = model.parameterization
+    takers = {name for name, needs in parameters.input_dependencies.items() if "w0" in needs}
     declared = any("w0" in (getattr(other, "params", None) or ()) for other in model.components)
-    if "w0" in model.parameterization.input_params() and not declared and set(takers) <= {"wa"}:
+    if "w0" in parameters.input_params() and not declared and takers <= set(CPL.defaults) - {"w"}:
         raise InputError("CAMB and the emulator call w0 `w`. Rename the parameter `w0` to `w`.")
 
 
 def check_run(model: Any) -> None:
-    check_cmb_overlaps(peers(model))
+    check_cmb_overlaps(model.likelihood)
     _check_w0(model)
     _check_fluid(model)

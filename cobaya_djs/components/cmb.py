@@ -9,11 +9,9 @@ from cobaya.likelihood import Likelihood
 
 from cobaya_djs.components.base import Component
 from cobaya_djs.components.overlaps import band_footprint
-from cobaya_djs.components.peers import peers
 from cobaya_djs.components.projection import projector
 from cobaya_djs.components.sky import PLANCK, PlanckInstaller, load_sky
-from cobaya_djs.components.templates import centres_and_steps, extra_templates, uncovered_parameters
-from cobaya_djs.cosmology.boltzmann import LMAX
+from cobaya_djs.components.templates import settle_templates, template_spectra
 from cobaya_djs.data.bands import CMB_SPECTRA, BandPowers
 from cobaya_djs.data.simulated_sky import mock_bands
 from cobaya_djs.divergence.statistics import (
@@ -24,15 +22,15 @@ from cobaya_djs.divergence.statistics import (
     Statistic,
 )
 from cobaya_djs.emulator.inputs import is_number
+from cobaya_djs.emulator.model import trained_model
 from cobaya_djs.emulator.reference import fiducial_spectra, standard_templates
-from cobaya_djs.emulator.weights import shipped_weights
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, fingerprint
 
 
 def calibrated_power(bands: BandPowers, extra: list[Array] | None = None) -> PowerStatistic:
     """`weighting: power` on these bands, calibrated at Planck's best fit."""
-    lmax = max(bands.lmax, LMAX)
+    lmax = bands.lmax
     templates = [bands.bin(spectra) for spectra in (*standard_templates(lmax), *(extra or []))]
     reference = bands.bin(fiducial_spectra(lmax))
     return PowerStatistic(bands.values, bands.covariance, reference, templates, bands.spectrum)
@@ -49,9 +47,6 @@ class Gaussian(PlanckInstaller, Component, Likelihood):
     lmin: float | None
     lmax: float | None
     calibration: Any
-
-    # A change is caught by the fingerprint.
-    _at_resume_prefer_new = (*Likelihood._at_resume_prefer_new, "calibration")
 
     def set_up(self) -> None:
         self.bands = load_sky(self.data, self.spectra, self.lmin, self.lmax, self.packages_path)
@@ -144,6 +139,7 @@ class JensenShannon(Gaussian):
 
     weighting: str
     scale: Any
+    templates: Any
 
     def set_up(self) -> None:
         self._modes = str(self.weighting).lower() == "modes"
@@ -152,14 +148,16 @@ class JensenShannon(Gaussian):
         self._scale = None if str(self.scale).lower() == "calibrated" else self.scale
         if self._scale is not None and not (is_number(self._scale) and self._scale > 0):
             raise InputError(f"`scale` is `calibrated` or a positive number, not {self.scale!r}.")
-        self._templates = ""
+        if self.templates and (self._modes or self._scale is not None):
+            raise InputError("`templates` are for the calibrated `weighting: power`. Remove them.")
+        self._reference = ""
         super().set_up()
 
     def fingerprint(self) -> str:
-        return fingerprint(super().fingerprint(), self._templates)
+        return fingerprint(super().fingerprint(), self._reference)
 
     def connect(self, model: Any) -> None:
-        alone = sum(isinstance(other, JensenShannon) for other in peers(model).values()) == 1
+        alone = sum(isinstance(other, JensenShannon) for other in model.likelihood.values()) == 1
         if alone and "djs" in model.parameterization.constant_params():
             raise InputError(
                 "`post` would keep the chain's old `djs`. Name it under `params` in both "
@@ -173,8 +171,7 @@ class JensenShannon(Gaussian):
             return ModesStatistic(bands.values, bands.covariance, bands.modes, self._scale)
         if self._scale is not None:
             return PublishedStatistic(bands.values, self._scale, bands.spectrum)
-        self._templates = shipped_weights().fingerprint
-        if not (names := uncovered_parameters(model)):
-            return calibrated_power(bands)
-        self._templates += repr([names, np.round(centres_and_steps(model), 9).tolist()])
-        return calibrated_power(bands, extra_templates(model, names, self.get_requirements()["Cl"]))
+        self._reference = trained_model().fingerprint  # which gives the standard templates
+        self.settle("templates", settle_templates(model, self.templates))
+        lmax = self.get_requirements()["Cl"]
+        return calibrated_power(bands, template_spectra(model, self.templates, lmax))

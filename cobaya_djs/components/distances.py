@@ -10,7 +10,6 @@ from cobaya.log import get_logger
 from cobaya.tools import VersionCheckError, resolve_packages_path
 
 from cobaya_djs.components.base import Component
-from cobaya_djs.components.peers import peers
 from cobaya_djs.data.expansion import ExpansionData
 from cobaya_djs.data.selection import load_distances
 from cobaya_djs.data.supernovae import NEARBY, Supernovae
@@ -60,7 +59,7 @@ class DistanceLikelihood(Component, Likelihood):
         return fingerprint(*(data.fingerprint for data in self.sets))
 
     def connect(self, model: Any) -> None:
-        for name, other in peers(model).items():
+        for name, other in model.likelihood.items():
             for data in self.sets:
                 if other is not self and (shared := _overlap(data, other)):
                     has_both = "hubble_38" in f"{data.name} {getattr(other, 'hubble', '')}"

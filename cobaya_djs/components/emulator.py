@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +11,25 @@ from cobaya.theories.camb import CAMB
 from cobaya.theory import Theory
 
 from cobaya_djs.components.base import Component
-from cobaya_djs.cosmology.background import C_KM_S, T_CMB
-from cobaya_djs.cosmology.boltzmann import LMAX, SPECTRA, camb_failures, camb_results, camb_spectra
+from cobaya_djs.cosmology.acoustics import Acoustics
+from cobaya_djs.cosmology.background import C_KM_S
+from cobaya_djs.cosmology.boltzmann import H0_RANGE, PARAMETERS, RENAMES, SPECTRA
+from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
+from cobaya_djs.cosmology.radiation import T_CMB
 from cobaya_djs.emulator import inputs
-from cobaya_djs.emulator.surrogate import CAMB_H0_RANGE, Surrogate
-from cobaya_djs.emulator.universe import GRID, OutsideDomain
-from cobaya_djs.emulator.weights import ELL, Prediction, Spectra, read_weights, shipped_weights
-from cobaya_djs.errors import InputError
+from cobaya_djs.emulator.prediction import Prediction, Spectra
+from cobaya_djs.emulator.surrogate import Need, Surrogate
+from cobaya_djs.errors import Excluded, InputError, OutsideDomain
 from cobaya_djs.storage import Array
 
-_ACOUSTIC = ("rdrag", "thetastar", "zstar", "rstar", "zdrag")
-_DERIVED = ("H0", "omegam", "omega_de", "sigma8", *_ACOUSTIC)
-_OPTIONS = ("theta_H0_range", "use_tabulated_w", "wde_a_array")
+_OF_THE_BACKGROUND = ("H0", "omegam", "omega_de", "omegal", *Acoustics._fields)
 _PER_MUK2 = {"muK2": 1, "FIRASmuK2": 1, "K2": 1e-12, "FIRASK2": 1e-12, "1": 1e-12 / T_CMB**2}
-_ELL_FACTOR = np.maximum(ELL * (ELL + 1.0), 1)
-
-
-@lru_cache(maxsize=512)
-def _rows(comoving: bool, redshifts: bytes) -> Array:
-    return (GRID.comoving_distance if comoving else GRID.hubble_distance)(np.frombuffer(redshifts))
+_PER_KM_S_MPC = {"km/s/Mpc": 1, "1/Mpc": 1 / C_KM_S}
 
 
 class Emulator(Component, Theory):
     r"""
-    The CAMB \cite{Lewis:1999bs,Howlett:2012mh} emulator of cobaya-djs, for flat models with a
+    The CAMB \cite{Lewis:1999bs,Howlett:2012mh} emulator of cobaya-djs, for models with a
     smooth dark energy (PPF) \cite{Fang:2008sn}. Points outside its domain go to CAMB itself.
     """
 
@@ -50,16 +44,18 @@ class Emulator(Component, Theory):
             raise InputError(f"`weights` is the path of an emulator file, not {self.weights!r}.")
         if not isinstance(self.extra_args, Mapping | None):
             raise InputError("`extra_args` takes names and values, like {dark_energy_model: ppf}.")
-        weights = read_weights(self.weights) if self.weights else shipped_weights()
-        self._renames = {**inputs.RENAMES, **(self.renames or {})}
+        self._renames = {**RENAMES, **(self.renames or {})}
         self._given = dict(self.extra_args or {})
-        self._options = {name: self._given.pop(name) for name in _OPTIONS if name in self._given}
-        if self._options.get("use_tabulated_w", False) is not ("wde_a_array" in self._options):
+        if self._given.pop("use_tabulated_w", False) is not ("wde_a_array" in self._given):
             raise InputError(
                 "A table of w(a) needs both `use_tabulated_w: true` and `wde_a_array`."
             )
-        H0_range = self._options.get("theta_H0_range", CAMB_H0_RANGE)
-        self.surrogate = Surrogate(weights, self._options.get("wde_a_array"), H0_range)
+        table, H0_range = (
+            self._given.pop("wde_a_array", None),
+            self._given.pop("theta_H0_range", H0_RANGE),
+        )
+        self.surrogate = Surrogate(self.weights, table, H0_range)
+        self._description = self.surrogate.description
         self.counts: Counter[str] = Counter()
         self._spectra: set[str] = set()
         self._wanted: set[str] = set()
@@ -79,90 +75,86 @@ class Emulator(Component, Theory):
             )
 
     def fingerprint(self) -> str:
-        return self.surrogate.weights.fingerprint
+        return self.surrogate.model.fingerprint
 
     def get_can_support_params(self) -> list[str]:
         # All that camb takes, so that nothing else in the run can absorb one of them unnoticed.
-        names = {*inputs.INPUTS, *inputs.UNTRAINED}
-        aliases = [alias for alias, name in self._renames.items() if name in names]
-        return [*super().get_can_support_params(), *names, *aliases]
+        aliases = [alias for alias, name in self._renames.items() if name in PARAMETERS]
+        return [*super().get_can_support_params(), *PARAMETERS, *aliases]
 
     def get_can_provide_params(self) -> list[str]:
-        return [*_DERIVED, "omegal"]
+        return [*_OF_THE_BACKGROUND, *(n for n in self._description.outputs if n not in SPECTRA)]
 
     def must_provide(self, **requirements: Any) -> None:
         super().must_provide(**requirements)
+        spectra = [name for name in self._description.outputs if name in SPECTRA]
+        reach = self._description.multipoles.lmax
         for name, lmax in (requirements.pop("Cl", None) or {}).items():
-            if name.lower() not in SPECTRA or lmax > LMAX:
+            if name.lower() not in spectra or lmax > reach:
                 with self.reporting():
                     raise InputError(
-                        f"A likelihood needs {name.upper()} to l = {lmax}. The emulator has TT, "
-                        f"TE, EE and PP to l = {LMAX}. Lower that `lmax`, or use `camb:`."
+                        f"A likelihood needs {name.upper()} to l = {lmax}. The emulator has "
+                        f"{', '.join(spectra).upper()} to l = {reach}. Lower that `lmax`, or "
+                        "use `camb:`."
                     )
             self._spectra.add(name.lower())
         self._wanted.update(requirements)
 
     def connect(self, model: Any) -> None:
-        self._perturbations = bool(self._spectra) or "sigma8" in self._wanted
-        self._acoustics = self._perturbations or not self._wanted.isdisjoint(_ACOUSTIC)
+        self._need = (
+            Need.DISTANCES if self._wanted.isdisjoint(Acoustics._fields) else Need.ACOUSTICS
+        )
+        if self._spectra or "sigma8" in self._wanted:
+            self._need = Need.SPECTRA
         if lacking := sorted(set(self.output_params).difference(self.get_can_provide_params())):
             raise InputError(
                 f"The emulator does not derive {', '.join(lacking)}. Remove that, or use `camb:`."
             )
-        # `w0` is here only if something else uses it: `check_run` has seen to that.
-        names = [name for name in (*self.input_params, *self.input_params_extra) if name != "w0"]
-        self._renamed = {name: self._renames[name] for name in names if name in self._renames}
-        constants = model.parameterization.constant_params()
+        # `check_run` has seen to it that something else uses `w0`, if the run has it. And a theory
+        # that hands over a table of w(a) may have used CAMB's own parameters of w(a) to make it.
+        maker = self.provider.requirement_providers.get("wde_w_array")
+        others = {"w0", *set(CPL.defaults).intersection(maker.input_params if maker else ())}
+        names = [
+            name for name in (*self.input_params, *self.input_params_extra) if name not in others
+        ]
+        constants, spectra = model.parameterization.constant_params(), self._need is Need.SPECTRA
         params = [(name, constants.get(name, inputs.VARIES)) for name in names]
         given = inputs.renamed([*params, *self._given.items()], self._renames)
-        self.surrogate.check(given, self._perturbations, "`params`")
-        fixed = inputs.renamed(self._given.items(), self._renames)
-        self._fixed = {name: fixed[name] for name in inputs.INPUTS if name in fixed} | self._options
+        inputs.check(given, self._description, self.surrogate.family, spectra, "`params`")
+        free = inputs.free_inputs(self._description, spectra)
+        self._fixed = {
+            name: given[name]
+            for name in free
+            if given.get(name, inputs.VARIES) is not inputs.VARIES
+        }
+        self._varied = [
+            (self._renames.get(name, name), name) for name in names if name not in constants
+        ]
 
-    def calculate(self, state: dict[str, Any], want_derived: bool = True, **point: Any) -> bool:
-        point.update(self._fixed)
-        for alias, name in self._renamed.items():
-            point[name] = point.pop(alias)
+    def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: Any) -> bool:
+        point = self._fixed.copy()
+        for name, alias in self._varied:
+            point[name] = values[alias]
         try:
-            return self._emulate(state, point)
-        except OutsideDomain as reason:
-            return self._call_camb(state, point, reason)
+            solution = self.surrogate.solve(point, self._need, self._count_camb_call)
+        except Excluded:
+            return False
         except InputError:
             with self.reporting():
                 raise
-
-    def _emulate(self, state: dict[str, Any], point: dict[str, Any]) -> bool:
-        universe = self.surrogate.universe(point, self._acoustics)
-        if universe is None:
-            return False
-        h2 = (universe.H0 / 100) ** 2
-        derived = {name: getattr(universe, name) for name in _ACOUSTIC}
-        derived.update(H0=universe.H0, omegam=universe.omega_m / h2)
-        derived["omega_de"] = derived["omegal"] = universe.omega_de / h2
-        if self._perturbations:
-            prediction = state["prediction"] = self.surrogate.predict(universe, point)
-            self.counts[prediction.zone.name] += 1
+        state["solution"], derived = solution, solution.derived
+        derived["omegal"] = derived["omega_de"]
+        if isinstance(solution.spectra, Prediction):
+            self.counts[solution.spectra.zone.bounds.name] += 1
             if "sigma8" in self._wanted:
-                derived["sigma8"] = prediction.sigma8
-        state["stretch"], state["derived"] = universe.stretch, derived
+                derived["sigma8"] = solution.spectra.sigma8
+        state["derived"] = derived
         return True
 
-    def _call_camb(self, state: dict[str, Any], point: dict[str, Any], reason: Exception) -> bool:
+    def _count_camb_call(self, reason: OutsideDomain) -> None:
         self.counts["CAMB"] += 1
         if self.counts["CAMB"] in (1, 10, 100) or self.counts["CAMB"] % 1000 == 0:
             self.log.warning("CAMB call %d, outside the domain: %s.", self.counts["CAMB"], reason)
-        point.pop("w0", None)
-        try:
-            results = state["camb"] = camb_results(point, self._perturbations)
-        except camb_failures():
-            return False
-        derived = results.get_derived_params()
-        derived.update(H0=results.Params.H0, omegam=results.Params.omegam)
-        derived["omega_de"] = derived["omegal"] = results.omega_de
-        if self._perturbations:
-            state["spectra"], derived["sigma8"] = camb_spectra(results), results.get_sigma8_0()
-        state["derived"] = {name: derived[name] for name in self._wanted.intersection(derived)}
-        return bool(np.isfinite(np.sum(state.get("spectra", 0)) + sum(state["derived"].values())))
 
     def close(self, *_: Any) -> None:
         calls = self.counts["CAMB"]
@@ -172,49 +164,44 @@ class Emulator(Component, Theory):
         self.log.info("Emulated points: %s. CAMB calls outside the domain: %d.", zones or 0, calls)
 
     def _current_spectra(self) -> dict[str, Array]:
-        state = self.current_state
-        if "spectra" in state:
-            return dict(zip(SPECTRA, state["spectra"].copy(), strict=True))
-        spectra = dict(zip(SPECTRA, state["prediction"].cmb(), strict=False))
+        source = self.current_state["solution"].spectra
+        spectra = dict(zip(SPECTRA, source.cmb(), strict=False))
         if "pp" in self._spectra:
-            spectra["pp"] = state["prediction"].potential()
+            spectra["pp"] = source.potential()
         return spectra
 
     def projector(self, linear: Callable[[Spectra], Array]) -> Callable[[], Array]:
         """A linear function of the current spectra, which skips their multipoles if it can."""
-        quick = self.surrogate.weights.projector(linear)
+        core = self.surrogate.model.zones[0]
+        quick = core.projector(linear)
 
         def project() -> Array:
-            prediction: Prediction | None = self._current_state.get("prediction")
-            if prediction and not prediction.zone.stretched:
-                return quick(prediction)
+            source = self.current_state["solution"].spectra
+            if isinstance(source, Prediction) and source.zone is core:
+                return quick(source)
             return linear(self._current_spectra())
 
         return project
 
     def get_Cl(self, ell_factor: bool = False, units: str = "FIRASmuK2") -> dict[str, Array]:
         """Lensed spectra from l = 0, in the conventions of Cobaya's `camb`."""
-        spectra = self._current_spectra()
+        spectra, ell = self._current_spectra(), self._description.multipoles.ell
         if _PER_MUK2[units] != 1 or not ell_factor:
             for name, values in spectra.items():
                 values *= 1 if name == "pp" else _PER_MUK2[units]
                 if not ell_factor:
-                    values *= 2 * np.pi / _ELL_FACTOR ** (2 if name == "pp" else 1)
-        return {**spectra, "et": spectra["te"], "ell": ELL}
-
-    def _distance(self, z: Any, comoving: bool) -> Array:
-        redshifts, state = np.asarray(z, dtype=float), self.current_state
-        if "camb" not in state:
-            return np.asarray(_rows(comoving, redshifts.tobytes()).dot(state["stretch"]))
-        if comoving:
-            return np.asarray(state["camb"].comoving_radial_distance(redshifts.ravel()))
-        return np.asarray(1 / state["camb"].h_of_z(redshifts.ravel()))
+                    values[1:] *= (
+                        2 * np.pi / (ell[1:] * (ell[1:] + 1.0)) ** (2 if name == "pp" else 1)
+                    )
+        return {**spectra, "et": spectra["te"], "ell": ell}
 
     def get_comoving_radial_distance(self, z: Any) -> Array:
-        return self._distance(z, comoving=True)
+        return np.asarray(self.current_state["solution"].expansion.comoving_radial_distance(z))
 
     def get_angular_diameter_distance(self, z: Any) -> Array:
-        return np.asarray(self._distance(z, comoving=True) / np.add(z, 1))
+        return np.asarray(
+            self.current_state["solution"].expansion.transverse_distance(z) / np.add(z, 1)
+        )
 
     def get_Hubble(self, z: Any, units: str = "km/s/Mpc") -> Array:
-        return {"km/s/Mpc": C_KM_S, "1/Mpc": 1.0}[units] / self._distance(z, comoving=False)
+        return np.asarray(self.current_state["solution"].expansion.hubble(z) * _PER_KM_S_MPC[units])

@@ -5,19 +5,22 @@ from typing import Any, ClassVar
 import numpy as np
 from cobaya.likelihoods.base_classes import BAO, SN
 
-from cobaya_djs.components.checks import parameter_range
+from cobaya_djs.components.cobaya_internals import is_post
+from cobaya_djs.components.dark_energy import FreeFormW, settle_conditions
 from cobaya_djs.components.distances import DistanceLikelihood
-from cobaya_djs.components.free_form import FreeFormW, varied
-from cobaya_djs.components.peers import has_cmb, kept_by_post, peers
+from cobaya_djs.components.theory_inputs import reader
+from cobaya_djs.cosmology.parameters import NEUTRINOS, Contents
+from cobaya_djs.cosmology.radiation import Neutrinos
 from cobaya_djs.data.files import is_given, is_path
 from cobaya_djs.data.supernovae import PUBLISHED
 from cobaya_djs.errors import InputError
-from cobaya_djs.reconstruction.marginal import Departure, marginalise
-from cobaya_djs.reconstruction.prior import GRID, Modes
-from cobaya_djs.reconstruction.probes import Probes
+from cobaya_djs.reconstruction.marginal import Departure, Response, marginalise
+from cobaya_djs.reconstruction.prior import KERNEL_GRID
+from cobaya_djs.reconstruction.probes import Lengths, Probes
 from cobaya_djs.storage import Array
 
 _DISTANCES = {"angular_diameter_distance", "comoving_radial_distance", "Hubble"}
+_NO_MODES = np.zeros(0)  # the theory's H(z) stands for its dark energy
 
 
 class LinearResponse(DistanceLikelihood):
@@ -34,7 +37,7 @@ class LinearResponse(DistanceLikelihood):
         self._probes = Probes(*self._load())
         self.sets = self._probes.sets
         # H at the probes' redshifts comes first, then H on the grid of the kernels.
-        self._z_hubble = np.append(self._probes.z_hubble, GRID.z if self.free_form else [])
+        self._z_hubble = np.append(self._probes.z_hubble, KERNEL_GRID.z if self.free_form else [])
 
     def get_requirements(self) -> dict[str, Any]:
         lengths = {"angular_diameter_distance": self._probes.z_distance, "Hubble": self._z_hubble}
@@ -46,12 +49,12 @@ class LinearResponse(DistanceLikelihood):
             _check_absolute_magnitude(model)
         if self.free_form:
             self._check_free_form(model)
-            anchored = self.keep_last_scattering
-            if anchored is None:
-                anchored = has_cmb(model.info()["likelihood"] | kept_by_post(model))
-            constant, linear = varied(model)
-            modes = Modes(self.weights, self.modes, constant or bool(anchored), linear)
-            self._departure = Departure(self._probes, modes, anchored)
+            self._settle_anchor(model)
+            settle_conditions(self, model)
+            options = self.weights, self.modes, self.orthogonal_to, self.keep_last_scattering
+            self._departure = Departure(self._probes, *options)
+            self._omk = reader(model, "omk", 0.0)
+            self._neutrinos = [reader(model, *item) for item in NEUTRINOS.items()]
         super().connect(model)
         # Looked up once: the provider's dispatch costs as much as the rest of a step.
         self._distance, self._hubble = (
@@ -59,16 +62,23 @@ class LinearResponse(DistanceLikelihood):
             for name in ("angular_diameter_distance", "Hubble")
         )
 
+    def _settle_anchor(self, model: Any) -> None:
+        keep = self.keep_last_scattering
+        if keep is None:
+            keep = any("CMB" in other.type_list for other in model.likelihood.values())
+            if not keep and is_post(model):
+                raise InputError(
+                    "`post` hides whether the chain has CMB data. Give "
+                    "`keep_last_scattering: true` if it has, and `false` if not."
+                )
+        self.settle("keep_last_scattering", keep)
+
     def _check_free_form(self, model: Any) -> None:
         if any(isinstance(theory, FreeFormW) for theory in model.theory.values()):
             raise InputError("FreeFormW samples dw already. Set `free_form: false`.")
-        if any(parameter_range(model, "omk", 0) + parameter_range(model, "Omega_k", 0)):
-            raise InputError(
-                "The kernels are those of a flat universe. Remove the curvature `omk`."
-            )
         blind = {
             name: other
-            for name, other in peers(model).items()
+            for name, other in model.likelihood.items()
             if other is not self
             and "CMB" not in other.type_list
             and _DISTANCES & set(map(str, other.get_requirements()))
@@ -85,46 +95,52 @@ class LinearResponse(DistanceLikelihood):
                 f"give all distance data to one likelihood:\n  cobaya_djs.LinearResponse:{lines}"
             )
 
-    def _model(self) -> tuple[Array, Array | None]:
+    def _model(self) -> tuple[Array, Response | None]:
         """The prediction without dw, and its response to the modes."""
         probes, get = self._probes, self.provider.get_param
         hubble, split = self._hubble(self._z_hubble), len(probes.z_hubble)
         rdrag = get("rdrag") if probes.uses_rdrag else 1.0
-        lengths = np.concatenate((self._distance(probes.z_distance), hubble[:split], (rdrag,)))
+        prediction = probes.predict(
+            lengths := Lengths(self._distance(probes.z_distance), hubble[:split], rdrag)
+        )
         if not self.free_form:
-            return probes.predict(lengths), None
-        omega_m = get("omegam") * (get("H0") / 100) ** 2
-        return probes.predict(lengths), self._departure.kernel(lengths, hubble[split:], omega_m)
+            return prediction, None
+        H0, neutrinos = get("H0"), Neutrinos(*[read() for read in self._neutrinos])
+        contents = Contents.with_matter(
+            get("omegam") * (H0 / 100) ** 2, _NO_MODES, self._omk(), neutrinos
+        )
+        background = self._departure.friedmann.from_hubble(contents, H0, hubble[split:])
+        return prediction, self._departure.response(lengths, background)
 
     def logp(self, **_: Any) -> float:
-        prediction, kernel = self._model()
+        prediction, response = self._model()
         misfit = self._probes.data - prediction
-        chi2 = float(misfit.dot(misfit)) if kernel is None else marginalise(kernel, misfit)[0]
+        chi2 = marginalise(response.kernel, misfit)[0] if response else float(misfit.dot(misfit))
         return -(chi2 + self._probes.floor) / 2 if chi2 < np.inf else -np.inf
 
     def residuals(self) -> Array:
         """A vector whose squares sum to -2 ln L, less its log-determinant, at the current point."""
-        prediction, kernel = self._model()
+        prediction, response = self._model()
         misfit = self._probes.data - prediction
-        if kernel is not None:
-            mean = marginalise(kernel, misfit)[1]
-            misfit = np.append(misfit - kernel @ mean, mean)
+        if response:
+            mean = marginalise(response.kernel, misfit)[1]
+            misfit = np.append(misfit - response.kernel @ mean, mean)
         return np.append(misfit, self._probes.floor**0.5)
 
     def mock(self, rng: np.random.Generator) -> None:
         """Replace the data by the current prediction, a dw from the prior, and noise."""
-        prediction, kernel = self._model()
-        if kernel is not None:
-            prediction += kernel @ rng.standard_normal(kernel.shape[1])
+        prediction, response = self._model()
+        if response:
+            prediction += response.kernel @ rng.standard_normal(response.kernel.shape[1])
         self._probes = self._probes.mock(prediction, rng)
         self._states.clear()
 
     def departure(self, z: Array) -> tuple[Array, Array]:
         """The mean and covariance of dw(z), given the data and the theory's current point."""
-        prediction, kernel = self._model()
-        if kernel is None:
+        prediction, response = self._model()
+        if not response:
             return np.zeros(len(z)), np.zeros((len(z), len(z)))
-        basis = self._departure.basis(1 / (1 + z))
+        kernel, basis = response.kernel, self._departure.basis(1 / (1 + z), response)
         precision = kernel.T @ kernel + np.eye(kernel.shape[1])
         mean = marginalise(kernel, self._probes.data - prediction)[1]
         return basis @ mean, basis @ np.linalg.solve(precision, basis.T)
@@ -143,9 +159,9 @@ def _option(name: str, other: Any, key: str) -> Any:
 
 def _check_absolute_magnitude(model: Any) -> None:
     """Refuse `Mb` unless a likelihood that asks for distances takes it."""
-    if "Mb" not in model.parameterization.input_params():
+    if "Mb" not in model.parameterization.input_params() or is_post(model):
         return
-    for other in peers(model).values():
+    for other in model.likelihood.values():
         needs = set(map(str, other.get_requirements()))
         if _DISTANCES & needs and "Mb" in {*needs, *(other.input_params or ())}:
             return

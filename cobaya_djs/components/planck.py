@@ -7,6 +7,7 @@ from cobaya.likelihoods.planck_2018_lensing import native
 from cobaya.likelihoods.planck_2018_lowl.EE import EE
 
 from cobaya_djs.components.base import Component
+from cobaya_djs.components.cobaya_internals import low_e_layout
 from cobaya_djs.components.projection import projector
 from cobaya_djs.divergence.statistics import GaussianStatistic
 from cobaya_djs.errors import InputError
@@ -22,12 +23,13 @@ class LowE(Component, EE):
         return fingerprint(self.probEE)
 
     def connect(self, model: Any) -> None:
-        rows = np.eye(self._lmax + 1)[self._lmin :]
+        lmin, lmax, self._step = low_e_layout(self)
+        rows = np.eye(lmax + 1)[lmin:]
         self._power = projector(self.provider, {"ee": rows})
         self._columns = np.arange(len(rows))
 
     def logp(self, A_planck: float = 1.0, **_: Any) -> float:
-        steps = (self._power() / (A_planck**2 * self._stepEE)).astype(int)
+        steps = (self._power() / (A_planck**2 * self._step)).astype(int)
         try:
             return float(self.probEE[steps, self._columns].sum())
         except IndexError:  # beyond the table

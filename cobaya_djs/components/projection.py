@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cobaya_djs.components.emulator import Emulator
-from cobaya_djs.emulator.weights import Spectra
+from cobaya_djs.emulator.prediction import Spectra
 from cobaya_djs.storage import Array
 
 

@@ -11,6 +11,7 @@ from cobaya import mpi
 from cobaya.samplers.mcmc import MCMC
 from threadpoolctl import threadpool_limits
 
+from cobaya_djs.components.cobaya_internals import quick_posterior, random_generator
 from cobaya_djs.mixture import Mixture
 from cobaya_djs.storage import Array, atomic
 from cobaya_djs.tails import tail_effective_size
@@ -39,6 +40,7 @@ class FastMCMC(MCMC):
         if self.output and self.output.is_resuming():
             self._trim_chain()
         super().initialize()
+        self._random = random_generator(self)
         self._mixture: Mixture | None = None
         self._scouted: list[Array] = []
         self._fitted_rows = self._tried = self._accepted = 0
@@ -118,15 +120,15 @@ class FastMCMC(MCMC):
         if len(points) < max(enough, _REFIT_GROWTH * self._fitted_rows):
             return
         try:
-            mixture = Mixture.fit(points, weights, self._rng)
-            mixture = mixture.patched(points, weights, log_posterior, self._rng)
+            mixture = Mixture.fit(points, weights, self._random)
+            mixture = mixture.patched(points, weights, log_posterior, self._random)
         except np.linalg.LinAlgError:  # a parameter has not moved yet
             return
         taken = self.collection["weight"].sum() * self.current_point.output_thin
         steps = max(_SCOUT_SHARE * self._slow_steps * taken, _SCOUT_STEPS * self.model.prior.d())
         self._scout(np.cov(points.T, aweights=weights), round(steps) - len(self._scouted))
         with suppress(np.linalg.LinAlgError):  # nor has the scout
-            hot = Mixture.fit(np.array(self._scouted), np.ones(len(self._scouted)), self._rng)
+            hot = Mixture.fit(np.array(self._scouted), np.ones(len(self._scouted)), self._random)
             mixture = mixture.mixed(hot.widened(_SCOUT_HEAT**-0.25), _SCOUT_WEIGHT)
         self._mixture, self._jumps = mixture, self._draw_jumps(mixture)
         self._fitted_rows, self._log_density = len(points), math.nan
@@ -140,9 +142,11 @@ class FastMCMC(MCMC):
         logpost = self.model.logpost(point)
         for _ in range(steps):
             # Some steps are short, since the chain may span modes that are each far narrower.
-            trial = point + self._rng.uniform(0.1, 1.2) * root.dot(self._rng.standard_normal(size))
-            there = self.model.logposterior(trial, _no_check=True).logpost
-            if logpost - there < heat * self._rng.standard_exponential():
+            trial = point + self._random.uniform(0.1, 1.2) * root.dot(
+                self._random.standard_normal(size)
+            )
+            there = quick_posterior(self.model, trial).logpost
+            if logpost - there < heat * self._random.standard_exponential():
                 point, logpost = trial, there
             self._scouted.append(point)
 
@@ -156,18 +160,18 @@ class FastMCMC(MCMC):
 
     def _draw_jumps(self, mixture: Mixture) -> Iterator[tuple[Array, float]]:
         while True:
-            points = mixture.draw(self._rng, _BATCH)
+            points = mixture.draw(self._random, _BATCH)
             yield from zip(points, mixture.log_density(points).tolist(), strict=True)
 
     def get_new_sample_metropolis(self) -> bool:
-        if self._mixture is None or self._rng.random() > self._chance:
+        if self._mixture is None or self._random.random() > self._chance:
             if accept := bool(super().get_new_sample_metropolis()):
                 self._log_density = math.nan  # of the mixture at the current point
             return accept
         if math.isnan(self._log_density):
             self._log_density = self._mixture.log_density(self.current_point.values[None]).item()
         trial, log_density = next(self._jumps)
-        results = self.model.logposterior(trial, _no_check=True)
+        results = quick_posterior(self.model, trial)
         hastings = self.temperature * (self._log_density - log_density)
         accept = self.metropolis_accept(results.logpost + hastings, self.current_point.logpost)
         self.process_accept_or_reject(accept, trial, results)

@@ -8,7 +8,6 @@ from cobaya.likelihoods.base_classes.planck_pliklite import PlanckPlikLite
 from cobaya.log import get_logger
 from cobaya.tools import resolve_packages_path
 
-from cobaya_djs.cosmology.boltzmann import LMAX
 from cobaya_djs.data import archive
 from cobaya_djs.data.band_checks import Places, check_bands
 from cobaya_djs.data.bands import CMB_SPECTRA, BandPowers
@@ -75,7 +74,7 @@ def load_sky(
         30 if lmin is None else max(lmin, 2),
         float("inf") if lmax is None else lmax,
     )
-    fiducial = fiducial_spectra(max(bands.lmax, LMAX))
+    fiducial = fiducial_spectra(bands.lmax)
     check_bands(bands, fiducial, places)
     return bands if complete else add_sky_correlation(bands, fiducial)
 

@@ -1,122 +1,126 @@
-"""The flat background. Every distance in the package is a matrix times `stretch`.
+"""The expansion of a universe with any curvature, neutrinos and dark energy.
 
-With u = sqrt(a) and densities in units of the critical density for H = 100 km/s/Mpc, the
-stretch is s = (a^3 rho)^(-1/2), constant while matter dominates. Then the comoving distance
-is 2 (c/100) int s du and the Hubble distance is (c/100) u^3 s: both are linear in s.
+Densities are a^3 rho, in units of the critical density for H = 100 km/s/Mpc, so that matter's is
+omega_m = Omega_m h^2 at all times. Curvature counts as the density omega_k a. With u = sqrt(a),
+the conformal time then grows at the `rate` (a^3 rho)^(-1/2), which is constant while matter
+dominates, and both the radial distance and 1 / H are linear in that rate:
+
+    chi(z) = 2 (c / 100) int_u^1 rate du,        c / H = (c / 100) u^3 rate.
 """
 
-from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.polynomial import legendre
 from numpy.typing import ArrayLike
 from scipy import constants
 
-from cobaya_djs.cosmology.boltzmann import SETTINGS
 from cobaya_djs.cosmology.dark_energy import Family
-from cobaya_djs.errors import InputError
+from cobaya_djs.cosmology.grid import INTEGRAL, VALUE, Grid
+from cobaya_djs.cosmology.parameters import Contents
+from cobaya_djs.cosmology.radiation import Neutrinos
+from cobaya_djs.errors import Excluded
 from cobaya_djs.storage import Array
 
-C_KM_S: float = constants.c / 1e3
-HUBBLE_DISTANCE = C_KM_S / 100  # Mpc
-T_CMB = 2.7255  # K
-MINIMAL_MNU = 0.06  # eV
-
-_CRITICAL = 3 * (0.1 / constants.parsec) ** 2 / (8 * np.pi * constants.G)
-PHOTONS: float = 4 * constants.sigma * T_CMB**4 / constants.c**3 / _CRITICAL
-# As in CAMB, three equally heated neutrinos share N_eff, and one of them has the mass.
-_NEUTRINO_T = (4 / 11) ** (1 / 3) * (SETTINGS["nnu"] / 3) ** 0.25  # in units of T_CMB
-_NEUTRINO = 7 / 8 * _NEUTRINO_T**4 * PHOTONS
-_MOMENTA, _OCCUPATION = np.polynomial.laguerre.laggauss(24)
-_OCCUPATION *= _MOMENTA**2 / (1 + np.exp(-_MOMENTA))
-_OCCUPATION /= _OCCUPATION @ _MOMENTA
+C_KM_S: float = constants.c / constants.kilo
+HUBBLE_DISTANCE = C_KM_S / 100  # in Mpc, for h = 1
 
 
-def massive_neutrino(a: Array, mnu: float) -> Array:
-    """a^3 rho of the massive neutrino, from its Fermi-Dirac momenta."""
-    mass = a * mnu * constants.eV / (constants.k * T_CMB * _NEUTRINO_T)
-    return np.asarray(_NEUTRINO / a * (np.hypot(mass[:, None], _MOMENTA) @ _OCCUPATION))
+def bend(radial: Any, omega_k: Any) -> tuple[Any, Any]:
+    """D_M and dD_M / dchi at the radial distance chi in Mpc: sin and cos if space is closed."""
+    if not isinstance(omega_k, np.ndarray) and not omega_k:
+        return radial, 1.0
+    angle = np.sqrt(-omega_k + 0j) * radial / HUBBLE_DISTANCE  # imaginary if space is open
+    return radial * np.sinc(angle / np.pi).real, np.cos(angle).real
 
 
-class Grid:
-    """Gauss-Legendre panels in u = sqrt(a), between rising redshift `edges` that start at 0."""
+class Background(NamedTuple):
+    """One expansion history on a `grid`, or a row for each of many. Distances are in Mpc."""
 
-    def __init__(self, edges: ArrayLike, orders: int | Sequence[int]) -> None:
-        self._edges = (1 + np.asarray(edges, dtype=float)) ** -0.5
-        self._orders = np.broadcast_to(orders, len(self._edges) - 1)
-        self._half = np.diff(self._edges) / 2
-        self._starts = np.append(0, np.cumsum(self._orders))
-        rules = [legendre.leggauss(order) for order in self._orders]
-        panel = np.repeat(np.arange(len(rules)), self._orders)
-        x, weights = np.concatenate(rules, axis=1)
-        self.u: Array = self._edges[panel] + (x + 1) * self._half[panel]
-        self.a: Array = self.u**2
-        self.z: Array = 1 / self.a - 1
-        self.weights: Array = -weights * self._half[panel]  # of an integral over u
-        self._series = [np.linalg.inv(legendre.legvander(x, len(x) - 1)) for x, _ in rules]
+    grid: Grid
+    contents: Contents
+    H0: Any
+    omega_m: Any  # with the massive neutrinos
+    omega_k: Any
+    omega_de: Any
+    dark_density: Array  # a^3 rho of dark energy
+    rate: Array
 
-    def operator(self, z: ArrayLike, derivative: int = 0) -> Array:
-        """Rows that take values at the nodes to the value (0) or d/du (1) at `z`.
+    @property
+    def dark_fraction(self) -> Array:
+        """Omega_de(a) on the grid."""
+        return np.asarray(self.dark_density * self.rate**2)
 
-        With `derivative=-1` they give the integral over u from `z` to today.
-        """
-        redshifts = np.atleast_1d(np.asarray(z, dtype=float))
-        if not np.all((redshifts >= 0) & (1 + redshifts < np.inf)):
-            raise InputError("Redshifts must be finite and not negative.")
-        u = (1 + redshifts) ** -0.5
-        if np.any(u < self._edges[-1]):
-            raise InputError(f"Redshifts must be below {self._edges[-1] ** -2 - 1:g}.")
-        panels = np.searchsorted(-self._edges[1:], -u)
-        rows = np.zeros((len(u), len(self.u)))
-        for panel in np.unique(panels):
-            inside = panels == panel
-            start, stop = self._starts[panel : panel + 2]
-            series, half = self._series[panel], self._half[panel]
-            if derivative < 0:
-                series = legendre.legint(series, lbnd=-1, scl=-half)
-                rows[inside, :start] = self.weights[:start]
-            else:
-                series = legendre.legder(series, derivative, scl=1 / half)
-            x = (u[inside] - self._edges[panel]) / half - 1
-            rows[inside, start:stop] = legendre.legvander(x, len(series) - 1) @ series
-        return rows
+    def comoving_radial_distance(self, z: ArrayLike) -> Array:
+        return np.asarray(2 * HUBBLE_DISTANCE * self.rate.dot(self.grid.operator(z, INTEGRAL).T))
 
-    def comoving_distance(self, z: ArrayLike) -> Array:
-        """The matrix that takes the stretch to D_M(z) in Mpc."""
-        return 2 * HUBBLE_DISTANCE * self.operator(z, -1)
+    def transverse_distance(self, z: ArrayLike) -> Array:
+        """D_M = (1 + z) D_A."""
+        return np.asarray(bend(self.comoving_radial_distance(z), self.omega_k)[0])
 
-    def hubble_distance(self, z: ArrayLike) -> Array:
-        """The matrix that takes the stretch to c / H(z) in Mpc."""
-        rows = self.operator(z)
-        return np.asarray(HUBBLE_DISTANCE * rows * (1 + np.reshape(z, (-1, 1))) ** -1.5)
+    def rate_response(self, density_basis: Array) -> Array:
+        """The change of the rate for each column of changes in ln rho_de: Eq. 5 of Saini 2003."""
+        return np.asarray((-0.5 * self.rate * self.dark_fraction)[:, None] * density_basis)
+
+    def hubble(self, z: ArrayLike) -> Array:
+        """H(z) in km/s/Mpc."""
+        return np.asarray(100 * np.add(z, 1) ** 1.5 / self.rate.dot(self.grid.operator(z, VALUE).T))
 
 
-class Background:
-    """Densities on a grid, for one family of w(a)."""
+class Relics(NamedTuple):
+    """a^3 rho of photons and neutrinos."""
+
+    on_grid: Array
+    today: float
+    massive_today: float
+
+
+class Friedmann:
+    """Makes backgrounds on one grid, for one family of w(a)."""
 
     def __init__(self, grid: Grid, family: Family) -> None:
-        self.grid = grid
-        self.log_density = family.log_density(grid.a)
-        self._volume = np.log(grid.a**3)
+        self.grid, self.family = grid, family
+        self._log_density = family.at(grid.a).log_density
+        self._log_volume = np.log(grid.a**3)
         self.relics = lru_cache(maxsize=1)(self._relics)
 
-    def _relics(self, mnu: float) -> tuple[Array, float, float]:
-        """a^3 rho of photons and neutrinos: on the grid, today, and today's massive part."""
+    def _relics(self, neutrinos: Neutrinos) -> Relics:
         a = np.append(self.grid.a, 1)
-        massive = massive_neutrino(a, mnu)
-        total = (PHOTONS + 2 * _NEUTRINO) / a + massive
-        return total[:-1], float(total[-1]), float(massive[-1]) if mnu else 0.0
+        massive = neutrinos.massive_density(a)
+        total = neutrinos.massless_density(a) + massive
+        return Relics(total[:-1], float(total[-1]), float(massive[-1]))
 
-    def dark_energy(self, coefficients: Array) -> Array:
+    def dark_shape(self, coefficients: Array) -> Array:
         """a^3 rho_de(a) / rho_de(1) on the grid."""
-        return np.asarray(np.exp(coefficients.dot(self.log_density.T) + self._volume))
+        return np.asarray(np.exp(self._log_density(coefficients) + self._log_volume))
 
-    def expand(
-        self, H0: float, omega_cb: float, coefficients: Array, mnu: float = MINIMAL_MNU
-    ) -> tuple[Array, Array]:
-        """The stretch and Omega_de(a) on the grid, for `omega_cb` = ombh2 + omch2."""
-        relics, today, _ = self.relics(mnu)
-        dark = ((H0 / 100) ** 2 - omega_cb - today) * self.dark_energy(coefficients)
-        density = relics + omega_cb + dark
-        return density**-0.5, dark / density
+    def solve(self, contents: Contents, H0: Any, dark_shape: Array | None = None) -> Background:
+        """The background with this H0. `dark_shape` spares working that out again.
+
+        One universe that has not always expanded is `Excluded`. Among many, its rate is NaN.
+        """
+        if dark_shape is None:
+            dark_shape = self.dark_shape(contents.dark_energy)
+        omega_m, omega_k, omega_de, others = self._budget(contents, H0)
+        dark = omega_de * dark_shape
+        density = dark + others
+        if density.ndim == 1 and (omega_de < 0 or omega_k < 0) and density.min() <= 0:
+            raise Excluded("this universe has not always expanded")
+        return Background(self.grid, contents, H0, omega_m, omega_k, omega_de, dark, density**-0.5)
+
+    def from_hubble(self, contents: Contents, H0: float, hubble: Array) -> Background:
+        """The background with this H(z) on the grid. Dark energy is what the contents leave."""
+        omega_m, omega_k, omega_de, others = self._budget(contents, H0)
+        rate = 100 / (self.grid.a * self.grid.u * hubble)
+        dark = 1 / (rate * rate) - others
+        return Background(self.grid, contents, H0, omega_m, omega_k, omega_de, dark, rate)
+
+    def _budget(self, contents: Contents, H0: Any) -> tuple[Any, Any, Any, Array]:
+        """omega_m, omega_k and omega_de, then a^3 rho of all but dark energy on the grid."""
+        relics, h2 = self.relics(contents.neutrinos), (H0 / 100) ** 2
+        cold, omega_k = contents.ombh2 + contents.omch2, 0.0
+        others = relics.on_grid + cold
+        if isinstance(contents.omk, np.ndarray) or contents.omk:
+            omega_k = contents.omk * h2
+            others = others + omega_k * self.grid.a
+        return cold + relics.massive_today, omega_k, h2 - omega_k - cold - relics.today, others

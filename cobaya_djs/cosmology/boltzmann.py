@@ -1,77 +1,96 @@
-"""CAMB under the reference settings: what the emulator learns and falls back on."""
+"""The call to CAMB, and the names that it goes by."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from cobaya_djs.cosmology.acoustics import Acoustics
+from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
+from cobaya_djs.cosmology.parameters import ANGLES, NEUTRINOS
+from cobaya_djs.cosmology.radiation import T_CMB
+from cobaya_djs.errors import Excluded
 from cobaya_djs.storage import Array
 
-LMAX = 2600
 SPECTRA = ("tt", "te", "ee", "pp")
-SETTINGS: dict[str, Any] = {
-    "dark_energy_model": "ppf",
-    "lens_potential_accuracy": 1,
-    "lmax": LMAX,
-    "num_massive_neutrinos": 1,
-    "nnu": 3.044,
+H0_RANGE = (10.0, 100.0)  # CAMB's default `theta_H0_range`
+# Every parameter that Cobaya's camb takes, with its default if that is a plain number.
+PARAMETERS: dict[str, Any] = {
+    **dict.fromkeys(["ombh2", "omch2", "tau", "As", "ns", *ANGLES]),
+    **{**CPL.defaults, "cs2": 1, "wde_a_array": None, "wde_w_array": None},
+    **{"omk": 0, "mnu": NEUTRINOS["mnu"], "nnu": NEUTRINOS["nnu"], "meffsterile": 0},
+    **{"Alens": 1, "TCMB": T_CMB, "nrun": 0, "nrunrun": 0, "r": 0, "ntrun": 0},
+    **{"pivot_scalar": 0.05, "pivot_tensor": 0.05},
+    **dict.fromkeys(["nt", "YHe", "zrei", "deltazrei", "max_zrei", "sigma8"]),
+    **dict.fromkeys(["omnuh2", "omnuh2_active", "HMCode_A_baryon", "HMCode_eta_baryon"]),
+    **dict.fromkeys(["HMCode_logT_AGN", "HMCode_wiggle_max_fnu"]),
 }
-# Planck 2018's best fit: Table 1 of Stephens, Vannah & Gleiser 2020.
-BEST_FIT = {
-    "H0": 67.32,
-    "ombh2": 0.022383,
-    "omch2": 0.12011,
-    "tau": 0.0543,
-    "As": 1e-10 * float(np.exp(3.0448)),
-    "ns": 0.96605,
-    "mnu": 0.06,
-    "w": -1.0,
-    "wa": 0.0,
+# Cobaya's other names for them.
+RENAMES = {
+    "omegabh2": "ombh2",
+    "omegach2": "omch2",
+    "omegak": "omk",
+    "yhe": "YHe",
+    "yheused": "YHe",
 }
-DERIVED = ("thetastar", "zstar", "rstar", "zdrag", "rdrag")
 
 
 def camb_parameters(point: Mapping[str, Any]) -> Any:
-    """`CAMBparams` for a point in CAMB's names, whose entries win over the settings."""
+    """`CAMBparams` from parameters and settings in CAMB's names."""
     import camb
 
-    # Cobaya passes `redshifts` when a run asks for sigma8, which also raises k_max.
-    return camb.set_params(**{**SETTINGS, "redshifts": [0.0], **point})
+    try:
+        # Cobaya passes `redshifts` when a run asks for sigma8, which also raises k_max.
+        return camb.set_params(**{"redshifts": [0.0], **point})
+    except (camb.CAMBError, camb.baseconfig.CAMBFortranError) as error:
+        raise Excluded(f"CAMB rejects this point: {error}") from None
 
 
-def camb_failures() -> tuple[type[Exception], ...]:
-    """What CAMB raises at a point that it cannot compute. Neither derives from the other."""
-    import camb
+class CambSolution:
+    """CAMB's answer at a point, computed in the same two steps as Cobaya takes.
 
-    return camb.CAMBError, camb.baseconfig.CAMBFortranError
+    `spectra` has rows from l = 0: lensed D_l of TT, TE, EE in muK^2, then [L(L+1)]^2 C_L / 2 pi.
+    """
 
+    def __init__(self, point: Mapping[str, Any], perturbations: bool = True) -> None:
+        import camb
 
-def camb_results(point: Mapping[str, Any], spectra: bool = True) -> Any:
-    """`CAMBdata`, computed in the same two steps as Cobaya takes."""
-    import camb
+        camb.config.print_fortran_warnings = False
+        parameters = camb_parameters(point)
+        try:
+            if perturbations:
+                self._results = camb.get_transfer_functions(parameters, only_time_sources=True)
+                self._results.power_spectra_from_transfer()
+            else:
+                self._results = camb.get_background(parameters)
+        except (camb.CAMBError, camb.baseconfig.CAMBFortranError) as error:
+            raise Excluded(f"CAMB fails at this point: {error}") from None
+        results, reported = self._results, self._results.get_derived_params()
+        self.derived = {name: reported[name] for name in Acoustics._fields}
+        self.derived.update(H0=parameters.H0, omegam=parameters.omegam, omega_de=results.omega_de)
+        self.spectra = np.empty((len(SPECTRA), 0))
+        if perturbations:
+            tt, ee, _, te = results.get_total_cls(point["lmax"], CMB_unit="muK").T
+            potential = results.get_lens_potential_cls(point["lmax"])[:, 0]
+            self.spectra, self.derived["sigma8"] = (
+                np.array([tt, te, ee, potential]),
+                results.get_sigma8_0(),
+            )
+        if not np.isfinite(self.spectra.sum() + sum(self.derived.values())):
+            raise Excluded("CAMB's answer at this point is not finite")
 
-    camb.config.print_fortran_warnings = False
-    parameters = camb_parameters(point)
-    if not spectra:
-        return camb.get_background(parameters)
-    results = camb.get_transfer_functions(parameters, only_time_sources=True)
-    results.power_spectra_from_transfer()
-    return results
+    def cmb(self) -> Array:
+        return self.spectra[:3].copy()
 
+    def potential(self) -> Array:
+        return np.array(self.spectra[3])
 
-def camb_spectra(results: Any, lmax: int = LMAX) -> Array:
-    """Rows from l = 0: lensed D_l of TT, TE, EE in muK^2, then [L(L+1)]^2 C_L / 2 pi."""
-    tt, ee, _, te = results.get_total_cls(lmax, CMB_unit="muK").T
-    return np.array([tt, te, ee, results.get_lens_potential_cls(lmax)[:, 0]])
+    def comoving_radial_distance(self, z: ArrayLike) -> Array:
+        return np.asarray(self._results.comoving_radial_distance(np.ravel(z)))
 
+    def transverse_distance(self, z: ArrayLike) -> Array:
+        return np.asarray(self._results.angular_diameter_distance(np.ravel(z)) * np.add(z, 1))
 
-def run_camb(point: Mapping[str, Any]) -> dict[str, Array]:
-    """The spectra, sigma8, H0 and the derived parameters of recombination."""
-    results = camb_results(point)
-    derived = results.get_derived_params()
-    return {
-        **{name: np.array(derived[name]) for name in DERIVED},
-        "H0": np.array(results.Params.H0),
-        "sigma8": np.array(results.get_sigma8_0()),
-        "spectra": camb_spectra(results, point.get("lmax", LMAX)),
-    }
+    def hubble(self, z: ArrayLike) -> Array:
+        return np.asarray(self._results.hubble_parameter(np.ravel(z)))

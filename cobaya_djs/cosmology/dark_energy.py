@@ -1,80 +1,116 @@
-"""Families of w(a). Each is linear in its coefficients, and so is ln(rho_de)."""
+"""How dark energy enters: one protocol, with a quick form for families that are linear."""
 
-from typing import Protocol
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.interpolate import make_interp_spline
+from numpy.polynomial import legendre
 
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array
 
+_PANELS, _ORDER = 40, 6  # of the Gauss-Legendre rule that integrates a formula over ln a
+
+
+class Curves(NamedTuple):
+    """A family at fixed scale factors: two functions of its coefficients."""
+
+    one_plus_w: Callable[[Array], Array]
+    log_density: Callable[[Array], Array]  # ln[rho(a) / rho(1)] = 3 int_a^1 (1 + w) dln a
+
 
 class Family(Protocol):
-    """A basis for 1 + w. Both matrices have shape (len(a), number of coefficients)."""
+    """A family of w(a). A vector of coefficients picks one member."""
+
+    @property
+    def defaults(self) -> Mapping[str, Any]:
+        """The family's parameters by name, each with its default, or None if it needs a value."""
+
+    def coefficients(self, point: Mapping[str, Any]) -> Array:
+        """Raises `Excluded` if these parameters give no universe."""
+
+    def at(self, a: Array) -> Curves:
+        """Do once all the work that does not depend on the coefficients."""
+
+
+class Formula(ABC):
+    """Any w(a). Its coefficients are its parameters, in the order of `defaults`."""
+
+    defaults: Mapping[str, Any]
+
+    @abstractmethod
+    def w(self, a: Array, *parameters: Any) -> Array:
+        """The equation of state at these scale factors."""
+
+    def coefficients(self, point: Mapping[str, Any]) -> Array:
+        return np.array([point.get(*item) for item in self.defaults.items()], dtype=float)
+
+    def at(self, a: Array) -> Curves:
+        e_folds = -np.log(a)
+        edges = np.union1d(e_folds, np.linspace(0, e_folds.max(), _PANELS))
+        x, dx = legendre.leggauss(_ORDER)
+        half = np.diff(edges) / 2
+        inner = np.exp(-edges[:-1, None] - half[:, None] * (x + 1))
+        places = np.searchsorted(edges, e_folds)
+
+        def log_density(coefficients: Array) -> Array:
+            panels = (1 + self.w(inner, *coefficients) + 0 * inner).dot(dx) * half
+            return np.asarray(3 * np.append(0, panels.cumsum())[places])
+
+        return Curves(lambda coefficients: 1 + self.w(a, *coefficients) + 0 * a, log_density)
+
+
+class LinearFamily(ABC):
+    """1 + w, and so ln rho, is a fixed matrix times the coefficients, or times rows of them."""
+
+    defaults: Mapping[str, Any] = {}
+
+    @abstractmethod
+    def basis(self, a: Array) -> Array:
+        """1 + w(a) for one unit of each coefficient, with shape (len(a), coefficients)."""
+
+    @abstractmethod
+    def density_basis(self, a: Array) -> Array:
+        """The same for ln[rho(a) / rho(1)]."""
+
+    def coefficients(self, point: Mapping[str, Any]) -> Array:
+        """By default the parameters' departures from their defaults, which must give w = -1."""
+        return np.array([point.get(name, zero) - zero for name, zero in self.defaults.items()])
+
+    def at(self, a: Array) -> Curves:
+        basis, density_basis = self.basis(a).T.copy(), self.density_basis(a).T.copy()
+        return Curves(lambda rows: rows.dot(basis), lambda rows: rows.dot(density_basis))
+
+
+class Sum(LinearFamily):
+    """The departures from w = -1 of several families, added."""
+
+    def __init__(self, *parts: LinearFamily) -> None:
+        self._parts = parts
+        self.defaults = {name: value for part in parts for name, value in part.defaults.items()}
 
     def basis(self, a: Array) -> Array:
-        """1 + w(a) = basis @ coefficients."""
+        return np.hstack([part.basis(a) for part in self._parts])
 
-    def log_density(self, a: Array) -> Array:
-        """ln[rho(a) / rho(1)] = 3 int_a^1 (1 + w) dln a = log_density @ coefficients."""
+    def density_basis(self, a: Array) -> Array:
+        return np.hstack([part.density_basis(a) for part in self._parts])
 
-
-class CPL:
-    """w = w0 + wa (1 - a), with coefficients (1 + w0, wa)."""
-
-    def basis(self, a: Array) -> Array:
-        return np.column_stack([np.ones_like(a), 1 - a])
-
-    def log_density(self, a: Array) -> Array:
-        return np.column_stack([-3 * np.log(a), -3 * (np.log(a) + 1 - a)])
+    def coefficients(self, point: Mapping[str, Any]) -> Array:
+        return np.concatenate([part.coefficients(point) for part in self._parts])
 
 
-class Tabulated:
-    """A spline in ln a through nodes, with coefficients 1 + w at the nodes.
-
-    Before the first node w is constant. Degree 3 has natural ends; degree 1 joins the nodes
-    by straight lines.
-    """
-
-    def __init__(self, a: ArrayLike, degree: int = 3) -> None:
-        nodes = np.asarray(a, dtype=float)
-        rising = nodes.ndim == 1 and nodes.size > 1 and np.all(np.diff(nodes, prepend=0) > 0)
-        if not rising or not np.isclose(nodes[-1], 1):
-            raise InputError("The scale factors of a w(a) table must rise from above 0 to 1.")
-        self._first = float(np.log(nodes[0]))
-        ends = "natural" if degree == 3 else None
-        self._spline = make_interp_spline(np.log(nodes), np.eye(nodes.size), degree, bc_type=ends)
-
-    def basis(self, a: Array) -> Array:
-        return np.asarray(self._spline(np.maximum(np.log(a), self._first)))
-
-    def log_density(self, a: Array) -> Array:
-        primitive = self._spline.antiderivative()
-        log_a = np.log(a)
-        integral = primitive(0.0) - primitive(np.maximum(log_a, self._first))
-        integral[:, 0] += np.maximum(self._first - log_a, 0)
-        return np.asarray(3 * integral)
-
-
-class CambTable:
-    """A table of w(a) as CAMB reads it, with coefficients 1 + w at the nodes.
-
-    CAMB integrates a natural spline of w up to each node, and then lays a second natural spline
-    through those values of ln rho. `basis` is the w(a) of that second spline. Between coarse
-    nodes it is far from the first.
-    """
-
-    def __init__(self, a: ArrayLike) -> None:
-        self._first_spline, nodes = Tabulated(a), np.asarray(a, dtype=float)
-        self._start = nodes[0]
-        at_nodes = self._first_spline.log_density(nodes)
-        self._spline = make_interp_spline(np.log(nodes), at_nodes, bc_type="natural")
-
-    def basis(self, a: Array) -> Array:
-        inside = -self._spline(np.log(a), nu=1) / 3
-        return np.where(a[:, None] > self._start, inside, self._first_spline.basis(a))
-
-    def log_density(self, a: Array) -> Array:
-        inside = self._spline(np.log(a))
-        return np.where(a[:, None] > self._start, inside, self._first_spline.log_density(a))
+def named_family(name: object) -> Family:
+    """`FAMILY` of a module: one in `families/` by its bare name, or else any that Python finds."""
+    package = f"{__package__}.families"
+    known = [module.name for module in pkgutil.iter_modules(pkgutil.resolve_name(package).__path__)]
+    module = f"{package}.{str(name).lower()}" if str(name).lower() in known else str(name)
+    try:
+        family: Family = pkgutil.resolve_name(f"{module}:FAMILY")
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"There is no family of w(a) {name!r} ({error}). Choose {', '.join(known)}, or name a "
+            "module of your own that defines FAMILY."
+        ) from None
+    return family

@@ -1,12 +1,15 @@
 """What the supernova and expansion readers share: names, limits and a reference universe."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from cobaya_djs.cosmology.background import MINIMAL_MNU, Background, Grid, massive_neutrino
-from cobaya_djs.cosmology.dark_energy import Tabulated
+from cobaya_djs.cosmology.background import C_KM_S, Friedmann
+from cobaya_djs.cosmology.dark_energy import Formula
+from cobaya_djs.cosmology.grid import Grid
+from cobaya_djs.cosmology.parameters import Contents
 from cobaya_djs.data.files import Source, is_given, is_path
 from cobaya_djs.data.tables import Table
 from cobaya_djs.errors import InputError
@@ -15,23 +18,29 @@ from cobaya_djs.storage import Array, PathLike, fingerprint
 MAX_REDSHIFT = 10
 # Planck 2018's best fit, against which tables are checked and supernovae are simulated.
 H0, OMEGAM, RDRAG = 67.32, 0.3158, 147.05
-OMEGA_NU = float(massive_neutrino(np.ones(1), MINIMAL_MNU)[0])  # the part of Omega_m h^2
 REDSHIFT_NAMES = ("z", "redshift", "zeff")
 ERROR_NAMES = ("sigma", "error", "err", "uncertainty")
 
 History = Callable[[Array], Array]
 
 
+class _OneHistory(Formula):
+    defaults: Mapping[str, Any] = {}
+
+    def __init__(self, w: History | None) -> None:
+        self._w = w
+
+    def w(self, a: Array, *parameters: Any) -> Array:
+        return self._w(1 / a - 1) if self._w else -np.ones_like(a)
+
+
 def reference_distances(
     z: Array, w: History | None = None, omegam: float = OMEGAM
 ) -> tuple[Array, Array]:
     """D_M(z) and c / H(z) in Mpc for a smooth w(z), by default -1."""
-    a = np.geomspace(1 / (1 + MAX_REDSHIFT), 1, 300 if w else 4)
-    grid = Grid([0, 0.5, 1, 2, 4, MAX_REDSHIFT], 12)
-    background = Background(grid, Tabulated(a))
-    coefficients = 1 + w(1 / a - 1) if w else np.zeros_like(a)
-    stretch, _ = background.expand(H0, omegam * (H0 / 100) ** 2 - OMEGA_NU, coefficients)
-    return grid.comoving_distance(z) @ stretch, grid.hubble_distance(z) @ stretch
+    friedmann = Friedmann(Grid([0, 0.5, 1, 2, 4, MAX_REDSHIFT], 12), _OneHistory(w))
+    background = friedmann.solve(Contents.with_matter(omegam * (H0 / 100) ** 2, np.zeros(0)), H0)
+    return background.transverse_distance(z), C_KM_S / background.hubble(z)
 
 
 def read_redshifts(table: Table, column: int, zero: Array | bool = False) -> Array:

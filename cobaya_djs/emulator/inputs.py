@@ -1,4 +1,4 @@
-"""Which of CAMB's parameters and settings the emulator was trained for."""
+"""Which of CAMB's parameters and settings an emulator takes."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -8,64 +8,61 @@ from typing import Any
 
 import numpy as np
 
-from cobaya_djs.cosmology.background import T_CMB
-from cobaya_djs.cosmology.boltzmann import SETTINGS
+from cobaya_djs.cosmology.boltzmann import PARAMETERS
+from cobaya_djs.cosmology.dark_energy import Family
+from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
+from cobaya_djs.cosmology.parameters import ANGLES, NEUTRINOS
+from cobaya_djs.emulator.description import Description
 from cobaya_djs.errors import InputError
 
-ANGLES = ("H0", "thetastar", "cosmomc_theta")
-SCALARS = ("ombh2", "omch2", "tau", "As", "ns", "w", "wa", "mnu", *ANGLES)
-INPUTS = (*SCALARS, "wde_w_array")
-# The rest of what Cobaya's camb takes as a parameter, with its value in training if it had one.
-UNTRAINED = {
-    **{"nnu": SETTINGS["nnu"], "omk": 0, "Alens": 1, "TCMB": T_CMB, "cs2": 1, "meffsterile": 0},
-    **{"nrun": 0, "nrunrun": 0, "r": 0, "ntrun": 0, "pivot_scalar": 0.05, "pivot_tensor": 0.05},
-    **dict.fromkeys(["nt", "YHe", "zrei", "deltazrei", "max_zrei", "sigma8", "wde_a_array"]),
-    **dict.fromkeys(["omnuh2", "omnuh2_active", "HMCode_A_baryon", "HMCode_eta_baryon"]),
-    **dict.fromkeys(["HMCode_logT_AGN", "HMCode_wiggle_max_fnu"]),
-}
-# Cobaya's other names for CAMB's parameters.
-RENAMES = {
-    "omegabh2": "ombh2",
-    "omegach2": "omch2",
-    "omegak": "omk",
-    "yhe": "YHe",
-    "yheused": "YHe",
-}
 VARIES = object()  # stands for the value of a parameter that is not fixed
 
 
-def check_names(given: Mapping[str, Any], table: bool, perturbations: bool, where: str) -> None:
-    """Refuse sets of inputs that do not fix exactly one cosmology."""
+def free_inputs(description: Description, spectra: bool) -> list[str]:
+    """What may take any value. The background alone is exact in curvature and in the neutrinos."""
+    return description.inputs if spectra else [*description.inputs, "omk", *NEUTRINOS]
+
+
+def check(
+    given: Mapping[str, Any], description: Description, family: Family, spectra: bool, where: str
+) -> None:
+    """Refuse inputs, in CAMB's own names, that the emulator would not act on as CAMB does."""
+    free = free_inputs(description, spectra)
+    for name, value in given.items():
+        if name not in free:
+            _check_fixed(name, value, {**PARAMETERS, **description.settings}, free)
+        elif value is VARIES:
+            continue
+        elif name == "wde_w_array":
+            numbers(name, value)
+        elif not is_number(value):
+            raise InputError(f"`{name}` must be a finite number, not {value!r}.")
     if sum(name in given for name in ANGLES) != 1:
         raise InputError("Give exactly one of `H0`, `thetastar` and `cosmomc_theta`.")
-    needed = ["ombh2", "omch2", *["tau", "As", "ns"] * perturbations, *["wde_w_array"] * table]
+    needed = ["ombh2", "omch2", *["tau", "As", "ns"] * spectra]
+    needed += [name for name, default in family.defaults.items() if default is None]
     if missing := [name for name in needed if name not in given]:
         raise InputError(f"The emulator needs {', '.join(missing)}. Add to {where}.")
-    if table and (given.get("w", -1), given.get("wa", 0)) != (-1, 0):
+    if family is not CPL and any(given.get(*item) != item[1] for item in CPL.defaults.items()):
         raise InputError(
-            "A table of w(a) takes the place of `w` and `wa`. Remove them, or in a run list "
-            "`cobaya_djs.FreeFormW` before the emulator."
+            "A table of w(a) takes the place of `w` and `wa`. Remove them, or in a run give them "
+            "to `cobaya_djs.FreeFormW`."
         )
-    if "wde_w_array" in given and not table:
+    if family is CPL and "wde_w_array" in given:
         raise InputError(
             "`wde_w_array` needs its scale factors: `use_tabulated_w` and `wde_a_array` in "
             "`extra_args`, or `table_a` for a `Surrogate`."
         )
 
 
-def check_value(name: str, value: Any, settings: Mapping[str, Any]) -> None:
-    """Refuse an input that is not a number, or anything else that is not as it was in training."""
-    if name in SCALARS:
-        if value is not VARIES and not is_number(value):
-            raise InputError(f"`{name}` must be a finite number, not {value!r}.")
-        return
-    trained = {**UNTRAINED, **settings}
+def _check_fixed(name: str, value: Any, trained: Mapping[str, Any], free: list[str]) -> None:
+    """Refuse a value other than the one that a parameter or a setting had in training."""
     plain = value.lower().removeprefix("darkenergy") if isinstance(value, str) else value
-    if name in INPUTS or (trained.get(name) is not None and np.array_equal(plain, trained[name])):
+    if trained.get(name) is not None and np.array_equal(plain, trained[name]):
         return
     what = f"the parameter `{name}`" if value is VARIES else f"`{name}: {value}`"
     only = "" if trained.get(name) is None else f", only for {trained[name]}"
-    similar = [] if name in trained else get_close_matches(name, INPUTS, 1)
+    similar = [] if name in trained else get_close_matches(name, free, 1)
     hint = "".join(f" Did you mean `{each}`?" for each in similar)
     raise InputError(
         f"The emulator was not trained for {what}{only}.{hint} Remove it, or use CAMB itself "

@@ -1,36 +1,60 @@
-"""The fiducial spectra and the templates on which D_JS is calibrated."""
+"""The fiducial spectra, and the templates on which D_JS is calibrated. No run changes them."""
 
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 
-from cobaya_djs.cosmology.boltzmann import BEST_FIT, LMAX, run_camb
-from cobaya_djs.emulator.surrogate import shipped_surrogate
+from cobaya_djs.cosmology.parameters import BEST_FIT
+from cobaya_djs.emulator.surrogate import Surrogate
 from cobaya_djs.storage import Array
 
-_STEPS = {"ombh2": 0.005, "omch2": 0.01, "thetastar": 3e-4, "ns": 0.004, "As": 0.02}  # relative
-
-
-def _spectra(point: dict[str, float], lmax: int) -> Array:
-    if lmax > LMAX:
-        return run_camb({**point, "lmax": lmax})["spectra"][:3]
-    return shipped_surrogate().spectra(point)
+# Relative steps of about one of Planck's errors.
+_STEPS = {"ombh2": 0.005, "omch2": 0.01, "thetastar": 3e-4, "ns": 0.004, "As": 0.02}
+# For CAMB's usual extensions, two values that span about what the CMB allows.
+EXTENSIONS = {
+    "mnu": (0.06, 0.2),
+    "omk": (-0.01, 0.01),
+    "nnu": (2.844, 3.244),
+    "Alens": (0.95, 1.05),
+    "nrun": (-0.01, 0.01),
+    "nrunrun": (-0.01, 0.01),
+    "r": (0.0, 0.1),
+    "YHe": (0.235, 0.255),
+}
 
 
 @cache
-def fiducial_spectra(lmax: int = LMAX) -> Array:
-    """D_l of TT, TE and EE at Planck's best fit, from the emulator as far as it reaches."""
+def shipped_surrogate() -> Surrogate:
+    """The w0-wa emulator with the shipped weights, built once."""
+    return Surrogate()
+
+
+def _spectra(point: Mapping[str, float], lmax: int, emulate: bool = True) -> Array:
+    surrogate = shipped_surrogate()
+    point = {**point, "lmax": max(lmax, surrogate.description.multipoles.lmax)}
+    spectra = (surrogate.solve if emulate else surrogate.exact)(point).spectra
+    assert spectra is not None
+    return spectra.cmb()
+
+
+@cache
+def fiducial_spectra(lmax: int = 0) -> Array:
+    """D_l of TT, TE and EE at Planck's best fit, to `lmax` or the emulator's, if that is more."""
     return _spectra(BEST_FIT, lmax)
 
 
+def _at_fixed_angle() -> dict[str, float]:
+    thetastar = shipped_surrogate().emulate(BEST_FIT).derived["thetastar"] / 100
+    return {name: value for name, value in BEST_FIT.items() if name != "H0"} | {
+        "thetastar": thetastar
+    }
+
+
 @cache
-def standard_templates(lmax: int = LMAX) -> Array:
+def standard_templates(lmax: int = 0) -> Array:
     """The response of the spectra to ombh2, omch2, theta_*, ns and the strength of lensing."""
-    universe = shipped_surrogate().universe(BEST_FIT)
-    assert universe is not None
-    centre = {**BEST_FIT, "thetastar": universe.thetastar / 100}
-    del centre["H0"]
-    templates = []
+    centre, templates = _at_fixed_angle(), []
     for name, step in _STEPS.items():
         factors = (1 + step, 1 - step)
         up, down = (_spectra({**centre, name: centre[name] * f}, lmax) for f in factors)
@@ -38,3 +62,11 @@ def standard_templates(lmax: int = LMAX) -> Array:
             up, down = up / factors[0], down / factors[1]
         templates.append(up - down)
     return np.array(templates)
+
+
+@cache
+def extension_template(name: str, values: tuple[float, float], lmax: int) -> Array:
+    """The change of the spectra between two values of a parameter of CAMB, at fixed theta_*."""
+    emulate = name in shipped_surrogate().description.inputs
+    low, high = (_spectra({**_at_fixed_angle(), name: value}, lmax, emulate) for value in values)
+    return np.asarray(high - low)

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from scipy import linalg, optimize
 
-from cobaya_djs.cosmology.background import Background, Grid
-from cobaya_djs.cosmology.dark_energy import Tabulated
-from cobaya_djs.data.distances import H0, OMEGA_NU, RDRAG
-from cobaya_djs.errors import InputError
-from cobaya_djs.reconstruction.probes import Lengths, Probes, stretch_response
+from cobaya_djs.cosmology.background import Background, Friedmann
+from cobaya_djs.cosmology.grid import Grid
+from cobaya_djs.cosmology.parameters import Contents
+from cobaya_djs.cosmology.tables import Spline
+from cobaya_djs.data.distances import H0, RDRAG
+from cobaya_djs.errors import Excluded, InputError
+from cobaya_djs.reconstruction.probes import Probes
 from cobaya_djs.storage import Array
 
 WEAK_OMEGAM = (0.3, 0.2)
@@ -23,7 +25,7 @@ class Estimator:
     """w(z) that is linear in ln(1 + z) between nodes `z`, and constant beyond the last.
 
     A `point` holds 1 + w at the nodes, then Omega_m, ln H0 and ln r_drag, each in units of its
-    Gaussian prior; `nuisance`, `expand`, `predict` and `chi2` also take rows of points.
+    Gaussian prior; `nuisance`, `background`, `predict` and `chi2` also take rows of points.
     A `penalty` is a matrix R that adds |R (1 + w)|^2 to chi^2.
     """
 
@@ -33,8 +35,9 @@ class Estimator:
             raise InputError("The prior on Omega_m needs a mean in (0.01, 0.99), sigma in [0, 1].")
         self.probes, self.z, self.omegam_prior = probes, z, (float(mean), float(sigma))
         self.grid = Grid(np.append(z, 1.001 * max(z[-1], probes.z_max)), 4)
-        self._background = Background(self.grid, Tabulated(1 / (1 + z[::-1]), degree=1))
-        self._lengths = Lengths(probes, self.grid)
+        family = Spline(1 / (1 + z[::-1]), degree=1)
+        self._friedmann = Friedmann(self.grid, family)
+        self._density_basis = family.density_basis(self.grid.a)[:, ::-1]
         scale = _LOG_SCALE * (probes.expansion is not None)
         self._means = np.array([mean, np.log(H0), np.log(RDRAG)])
         self._widths = np.array([sigma, scale, scale])
@@ -47,40 +50,45 @@ class Estimator:
         omegam, log_h0, log_rdrag = (self._means + self._widths * point[..., -3:]).T
         return omegam, np.exp(log_h0), np.exp(log_rdrag)
 
-    def expand(self, point: Array) -> tuple[Array, Array]:
-        """The stretch and Omega_de on the grid."""
+    def background(self, point: Array) -> Background:
         omegam, h0, _ = (value[..., None] for value in self.nuisance(point))
-        omega_cb = omegam * (h0 / 100) ** 2 - OMEGA_NU
-        return self._background.expand(h0, omega_cb, point[..., -4::-1].copy())
+        contents = Contents.with_matter(omegam * (h0 / 100) ** 2, point[..., -4::-1].copy())
+        return self._friedmann.solve(contents, h0)
 
     def predict(self, point: Array) -> Array:
-        return self.probes.predict(self._lengths(self.expand(point)[0], self.nuisance(point)[2]))
+        try:
+            background = self.background(point)
+        except Excluded:
+            return np.full(len(self.probes.data), np.nan)
+        return self.probes.predict(
+            self.probes.lengths(background, self.nuisance(point)[2][..., None])
+        )
 
     def chi2(self, point: Array) -> Array:
         """That of the data alone; infinite where Omega_m is out of its range."""
         with np.errstate(all="ignore"):
-            chi2 = self.probes.floor + np.sum((self.probes.data - self.predict(point).T) ** 2, -1)
+            chi2 = self.probes.floor + np.sum((self.probes.data - self.predict(point)) ** 2, -1)
         inside = abs(self.nuisance(point)[0] - 0.5) <= 0.5 - _OMEGAM_RANGE[0] + 1e-12
         return np.where(inside & np.isfinite(chi2), chi2, np.inf)
 
     def kernel(self, point: Array) -> Array:
         """d(prediction) / d(point). Its columns for w are the paper's matrix K."""
         omegam, h0, rdrag = self.nuisance(point)
-        stretch, omega_de = self.expand(point)
-        dark = self._background.dark_energy(point[-4::-1])
-        by_density = -0.5 * stretch**3 * (h0 / 100) ** 2
-        response = np.column_stack(
+        background = self.background(point)
+        dark = self._friedmann.dark_shape(background.contents.dark_energy)
+        by_density = -0.5 * background.rate**3 * (h0 / 100) ** 2
+        rates = np.column_stack(
             [
-                stretch_response(stretch, omega_de, self._background.log_density[:, ::-1]),
+                background.rate_response(self._density_basis),
                 by_density * (1 - dark),
                 2 * by_density * (omegam + (1 - omegam) * dark),
-                0 * stretch,
+                0 * dark,
             ]
         )
-        changes = self._lengths.changes(stretch, response)
+        changes = self.probes.changes(background, rates)
         changes[-1, -1] = 1
         changes[:, -3:] *= self._widths
-        return self.probes.respond(self._lengths(stretch, rdrag), changes)
+        return self.probes.respond(self.probes.lengths(background, rdrag), changes)
 
     def linearise(self, point: Array) -> tuple[Array, Array]:
         """K and d of the linear model d = K x + unit noise that holds near `point`."""

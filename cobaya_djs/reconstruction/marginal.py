@@ -1,47 +1,56 @@
 """Smooth departures dw from a theory's w(z), integrated out in closed form."""
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from cobaya_djs.cosmology.background import C_KM_S, HUBBLE_DISTANCE, MINIMAL_MNU, Background
-from cobaya_djs.data.distances import OMEGA_NU
-from cobaya_djs.reconstruction.prior import GRID, Modes
-from cobaya_djs.reconstruction.probes import Lengths, Probes, stretch_response
+from cobaya_djs.cosmology.background import Background, Friedmann
+from cobaya_djs.reconstruction.prior import KERNEL_GRID, SmoothModes
+from cobaya_djs.reconstruction.probes import Lengths, Probes
 from cobaya_djs.storage import Array
 
 
+class Response(NamedTuple):
+    kernel: Array  # d(prediction) / d(mode)
+    anchoring: Array  # the multiple of the anchor that was taken off each mode
+
+
 class Departure:
-    """The linear response of some probes to the modes of dw, about any flat universe.
+    """The linear response of some probes to the modes of dw, about any universe.
 
     If `anchored`, each mode gets the small multiple of the prior's anchor that keeps the
-    distance to last scattering in that universe.
+    distance to last scattering in that universe. The modes are then orthogonal to a constant w.
     """
 
-    def __init__(self, probes: Probes, modes: Modes, anchored: bool) -> None:
-        self.modes, self._anchored = modes, anchored
-        self._probes, self._lengths = probes, Lengths(probes, GRID)
-        background = Background(GRID, modes.family)
-        self._log_density = background.log_density
-        self._anchor = modes.anchor.log_density(GRID.a)
-        self._relics = background.relics(MINIMAL_MNU)[0] - OMEGA_NU
-        self._stretch = C_KM_S / HUBBLE_DISTANCE / GRID.u**3
-        self._shifts = np.zeros(self._log_density.shape[1])
+    def __init__(
+        self,
+        probes: Probes,
+        smoothing: Any,
+        count: int,
+        orthogonal_to: Sequence[str],
+        anchored: bool,
+    ) -> None:
+        self._probes, self._anchored = probes, anchored
+        self._modes = SmoothModes(smoothing, count, [*orthogonal_to, *["w"] * anchored])
+        self.friedmann = Friedmann(KERNEL_GRID, self._modes)
+        self._density_basis = self._modes.density_basis(KERNEL_GRID.a)
+        self._anchor = self._modes.anchor.density_basis(KERNEL_GRID.a)
 
-    def kernel(self, lengths: Array, hubble: Array, omega_m: float) -> Array:
-        """d(prediction) / d(mode), given H at GRID.z in km/s/Mpc and Omega_m h^2."""
-        stretch = self._stretch / hubble
-        omega_de = 1 - stretch * stretch * (self._relics + omega_m)
-        log_density = self._log_density
+    def response(self, lengths: Lengths, background: Background) -> Response:
+        """About a `background` on `friedmann`'s grid, which has these `lengths`."""
+        density_basis, anchoring = self._density_basis, np.zeros(1)
         if self._anchored:
-            weights = GRID.weights * stretch * omega_de
-            self._shifts = weights.dot(log_density) / weights.dot(self._anchor)
-            log_density = log_density - self._anchor * self._shifts
-        response = stretch_response(stretch, omega_de, log_density)
-        return self._probes.respond(lengths, self._lengths.changes(stretch, response))
+            sensitivity = KERNEL_GRID.du * background.rate * background.dark_fraction
+            anchoring = sensitivity.dot(density_basis) / sensitivity.dot(self._anchor)
+            density_basis = density_basis - self._anchor * anchoring
+        changes = self._probes.changes(background, background.rate_response(density_basis))
+        return Response(self._probes.respond(lengths, changes), anchoring)
 
-    def basis(self, a: Array) -> Array:
-        """dw(a) of each mode of the latest kernel."""
-        return self.modes.family.basis(a) - self.modes.anchor.basis(a) * self._shifts
+    def basis(self, a: Array, response: Response) -> Array:
+        """dw(a) of each mode of a response."""
+        return np.asarray(self._modes.basis(a) - self._modes.anchor.basis(a) * response.anchoring)
 
 
 def marginalise(kernel: Array, residuals: Array) -> tuple[float, Array]:

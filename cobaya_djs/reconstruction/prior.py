@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from cobaya_djs.cosmology.background import Background, Grid
-from cobaya_djs.cosmology.dark_energy import CPL
+from cobaya_djs.cosmology.background import Friedmann
+from cobaya_djs.cosmology.dark_energy import LinearFamily
+from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
+from cobaya_djs.cosmology.grid import INTEGRAL, Grid
+from cobaya_djs.cosmology.parameters import Contents
 from cobaya_djs.data.distances import H0, OMEGAM
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array
 
 Z_FADE = 5.0  # a run's dw is zero from here on
-Z_STAR = 1090.0
+Z_STAR = 1090.0  # last scattering (Planck 2018 VI, Table 1)
 MAX_MODES = 20
-GRID = Grid([0, 0.5, 1.3, 2.7, Z_FADE, 10, Z_STAR], [13, 13, 13, 10, 4, 6])
+KERNEL_GRID = Grid([0, 0.5, 1.3, 2.7, Z_FADE, 10, Z_STAR], [13, 13, 13, 10, 4, 6])
 _SPAN = np.log1p(Z_FADE)
 _WAVENUMBERS = (np.arange(MAX_MODES + 4) + 0.5) * np.pi / _SPAN
 
@@ -49,36 +52,25 @@ def penalty(z: Array, weights: Sequence[float]) -> Array:
     return np.vstack([rows, np.full(len(z), 1 / len(z))])
 
 
-class Modes:
-    """A family of dw(a) whose coefficients have independent unit normal priors.
-
-    The waves cos(k x) that are level today and vanish at Z_FADE diagonalise both penalties.
-    The prior on them is conditioned on dw being orthogonal to 1 if `constant`, and to 1 - a
-    if `linear`. Its leading `count` principal components are the modes.
-
-    The inner product is weighted by the response of the distance to last scattering, so
-    orthogonality to 1 also means that dw keeps this distance in the reference universe.
-    """
-
-    def __init__(self, weights: Any, count: int, constant: bool, linear: bool) -> None:
-        slope, curvature = checked_weights(weights)
-        if type(count) is not int or not 1 <= count <= MAX_MODES:
-            raise InputError(f"`modes` must be a whole number from 1 to {MAX_MODES}.")
-        k = _WAVENUMBERS
-        root = np.diag((_SPAN / 2 * (slope * k**2 + curvature * k**4)) ** -0.5)
-        overlaps = _overlaps() @ root
-        # The likeliest dw that moves last scattering, which can undo any other's doing so.
-        self.anchor = _Waves(root @ overlaps[:1].T)
-        removed = overlaps[[constant, linear]]
-        root -= root @ np.linalg.pinv(removed) @ removed
-        vectors, sizes, _ = np.linalg.svd(root)
-        amplitudes = (vectors * sizes * np.sign(vectors.sum(axis=0)))[:, :count]
-        self.family = _Waves(amplitudes)
+def checked_conditions(option: Any) -> list[str]:
+    """The option `orthogonal_to`, as a list of parameters of w0-wa in their own order."""
+    names = [*option] if isinstance(option, list | tuple) else [option]
+    if not all(isinstance(name, str) and name in CPL.defaults for name in names):
+        choices = ", ".join(CPL.defaults)
+        raise InputError(f"`orthogonal_to` is a list of any of {choices}, not {option!r}.")
+    return [name for name in CPL.defaults if name in names]
 
 
-class _Waves:
+def mode_names(count: int) -> list[str]:
+    return [f"dw_{index + 1}" for index in range(count)]
+
+
+class Waves(LinearFamily):
+    """Sums of the waves cos(k x) that are level today and vanish from Z_FADE on."""
+
     def __init__(self, amplitudes: Array) -> None:
         self._amplitudes = amplitudes
+        self.defaults = dict.fromkeys(mode_names(amplitudes.shape[1]), 0.0)
 
     def _phases(self, a: Array) -> Array:
         return np.outer(np.minimum(-np.log(a), _SPAN), _WAVENUMBERS)
@@ -86,15 +78,42 @@ class _Waves:
     def basis(self, a: Array) -> Array:
         return np.asarray(np.cos(self._phases(a)) @ self._amplitudes)
 
-    def log_density(self, a: Array) -> Array:
+    def density_basis(self, a: Array) -> Array:
         return np.asarray(3 * np.sin(self._phases(a)) / _WAVENUMBERS @ self._amplitudes)
+
+
+class SmoothModes(Waves):
+    """A family of dw(a) whose coefficients have independent unit normal priors.
+
+    The waves diagonalise both penalties. The prior on them is conditioned on dw being orthogonal
+    to the shape of each parameter of w0-wa in `orthogonal_to`: to 1, or to 1 - a. Its leading
+    `count` principal components are the modes.
+
+    The inner product is weighted by the response of the distance to last scattering, so
+    orthogonality to 1 also means that dw keeps this distance in the reference universe.
+    """
+
+    def __init__(self, smoothing: Any, count: int, orthogonal_to: Sequence[str]) -> None:
+        slope, curvature = checked_weights(smoothing)
+        if type(count) is not int or not 1 <= count <= MAX_MODES:
+            raise InputError(f"`modes` must be a whole number from 1 to {MAX_MODES}.")
+        k = _WAVENUMBERS
+        root = np.diag((_SPAN / 2 * (slope * k**2 + curvature * k**4)) ** -0.5)
+        overlaps = _overlaps() @ root
+        # The likeliest dw that moves last scattering, which can undo any other's doing so.
+        self.anchor = Waves(root @ overlaps[:1].T)
+        removed = overlaps[[name in orthogonal_to for name in CPL.defaults]]
+        root -= root @ np.linalg.pinv(removed) @ removed
+        vectors, sizes, _ = np.linalg.svd(root)
+        super().__init__((vectors * sizes * np.sign(vectors.sum(axis=0)))[:, :count])
 
 
 def _overlaps() -> Array:
     """The inner products of 1 and of 1 - a with each wave."""
-    stretch, omega_de = Background(GRID, CPL()).expand(H0, OMEGAM * (H0 / 100) ** 2, np.zeros(2))
-    density = stretch * omega_de
-    beyond = GRID.weights @ density - GRID.operator(GRID.z, -1) @ density
-    weight = beyond * GRID.weights / GRID.u  # of an integral over x
-    waves = _Waves(np.eye(len(_WAVENUMBERS))).basis(GRID.a)
-    return np.asarray(CPL().basis(GRID.a).T * weight @ waves)
+    grid, contents = KERNEL_GRID, Contents(0.0, OMEGAM * (H0 / 100) ** 2, np.zeros(2))
+    reference = Friedmann(grid, CPL).solve(contents, H0)
+    response = reference.rate * reference.dark_fraction
+    beyond = grid.du @ response - grid.operator(grid.z, INTEGRAL) @ response
+    measure = beyond * grid.du / grid.u  # of an integral over x
+    waves = Waves(np.eye(len(_WAVENUMBERS))).basis(grid.a)
+    return np.asarray(CPL.basis(grid.a).T * measure @ waves)

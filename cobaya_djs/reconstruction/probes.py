@@ -1,11 +1,13 @@
 """Supernovae, BAO and H(z) as one vector with unit noise, and its response to w(z)."""
 
 import copy
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from cobaya_djs.cosmology.background import C_KM_S, Grid
+from cobaya_djs.cosmology.background import C_KM_S, HUBBLE_DISTANCE, Background, bend
+from cobaya_djs.cosmology.grid import INTEGRAL, VALUE
 from cobaya_djs.data.expansion import ExpansionData
 from cobaya_djs.data.supernovae import MAGNITUDES, Supernovae
 from cobaya_djs.errors import InputError
@@ -23,10 +25,21 @@ def _interpolation(z: Array) -> tuple[Array, Array]:
     return np.expm1(x), make_interp_spline(x, np.eye(KNOTS), 5)(np.log1p(z))
 
 
+class Lengths(NamedTuple):
+    """What the probes measure of a universe, or a row for each of many."""
+
+    angular_diameter_distance: Array  # in Mpc, at `Probes.z_distance`
+    hubble: Array  # in km/s/Mpc, at `Probes.z_hubble`
+    rdrag: Any  # in Mpc
+
+    def logarithms(self) -> Array:
+        distance, hubble, rdrag = self
+        return np.asarray(np.log(np.concatenate((distance, hubble, np.atleast_1d(rdrag)), axis=-1)))
+
+
 class Probes:
     """chi^2 = floor + |data - predict(lengths)|^2, at a cost that no number of supernovae raises.
 
-    `lengths` holds D_A in Mpc at `z_distance`, H in km/s/Mpc at `z_hubble`, and r_drag in Mpc.
     The supernovae's absolute magnitude is marginalised unless they are `calibrated`.
     """
 
@@ -84,15 +97,32 @@ class Probes:
         self._floor_rows = len(spline) - len(offset) - len(design)
         return knots, design
 
-    def predict(self, lengths: Array) -> Array:
-        model: Array = self._linear.dot(np.log(lengths))
-        model[self._first :] = self._scaled.dot(np.exp(model[self._first :]))
+    def lengths(self, background: Background, rdrag: Any) -> Lengths:
+        distance = background.transverse_distance(self.z_distance) / (1 + self.z_distance)
+        return Lengths(distance, background.hubble(self.z_hubble), rdrag)
+
+    def predict(self, lengths: Lengths) -> Array:
+        model: Array = lengths.logarithms().dot(self._linear.T)
+        model[..., self._first :] = np.exp(model[..., self._first :]).dot(self._scaled.T)
         return model
 
-    def respond(self, lengths: Array, changes: Array) -> Array:
-        """The change of the prediction for each column of `changes` in ln(lengths)."""
+    def changes(self, background: Background, rates: Array) -> Array:
+        """The change of `Lengths.logarithms` for each column of changes in a background's rate."""
+        along = background.grid.operator(self.z_distance, INTEGRAL)
+        at = background.grid.operator(self.z_hubble, VALUE)
+        distance, bending = bend(
+            2 * HUBBLE_DISTANCE * along.dot(background.rate), background.omega_k
+        )
+        of_distance = (2 * HUBBLE_DISTANCE * bending / distance)[:, None] * along.dot(rates)
+        of_hubble = at.dot(rates) / -at.dot(background.rate)[:, None]
+        return np.concatenate(
+            (of_distance, of_hubble, np.zeros((1, rates.shape[1])))
+        )  # r_drag stays
+
+    def respond(self, lengths: Lengths, changes: Array) -> Array:
+        """The change of the prediction for each column of `changes`."""
         response: Array = self._linear.dot(changes)
-        values = np.exp(self._linear[self._first :].dot(np.log(lengths)))
+        values = np.exp(self._linear[self._first :].dot(lengths.logarithms()))
         response[self._first :] = (self._scaled * values).dot(response[self._first :])
         return response
 
@@ -102,30 +132,3 @@ class Probes:
         other.data = prediction + rng.standard_normal(len(prediction))
         other.floor = float(rng.chisquare(self._floor_rows)) if self._floor_rows else 0.0
         return other
-
-
-def stretch_response(stretch: Array, omega_de: Array, log_density: Array) -> Array:
-    """The change of the stretch for each basis function of w: Eq. 5 of Saini 2003."""
-    return np.asarray((-0.5 * stretch * omega_de)[:, None] * log_density)
-
-
-class Lengths:
-    """The lengths of some probes from the stretch on a grid."""
-
-    def __init__(self, probes: Probes, grid: Grid) -> None:
-        z = probes.z_distance
-        rows = grid.comoving_distance(z) / (1 + z[:, None]), grid.hubble_distance(probes.z_hubble)
-        # The rows give D_A, 1 / H and a place for r_drag, which late times do not change.
-        self._rows = np.vstack([rows[0], rows[1] / C_KM_S, np.ones(len(grid.z))])
-        self._powers = np.repeat([1.0, -1.0, 0.0], [len(z), len(probes.z_hubble), 1])
-
-    def __call__(self, stretch: Array, rdrag: float | Array) -> Array:
-        """The lengths, with one column for each row of `stretch` if it has several."""
-        lengths: Array = (stretch.dot(self._rows.T) ** self._powers).T
-        lengths[-1] = rdrag
-        return lengths
-
-    def changes(self, stretch: Array, response: Array) -> Array:
-        """The change of ln(lengths) for each column of changes in the stretch."""
-        scale = self._powers / self._rows.dot(stretch)
-        return np.asarray(scale[:, None] * self._rows.dot(response))

@@ -155,7 +155,7 @@ class Ridge:
         Stiff coordinates count from there, which follows a slice's curvature and keeps volumes.
         """
         estimator, steps = self._posterior.estimator, np.empty((len(points), self._stiff))
-        residuals = estimator.probes.data - estimator.predict(points).T
+        residuals = estimator.probes.data - estimator.predict(points)
         prior_slopes = points @ self._posterior.prior_precision
         for index, rows in groups.items():
             slopes = residuals[rows] @ self._slices[index].kernel - prior_slopes[rows]

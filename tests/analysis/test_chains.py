@@ -10,10 +10,10 @@ from cobaya.input import update_info
 from getdist import MCSamples, loadMCSamples
 
 from cobaya_djs import InputError, compare, reconstruct, verify
-from cobaya_djs.analysis import w_plots
-from cobaya_djs.analysis.chains import load_chain
-from cobaya_djs.analysis.data_names import data_of
 from cobaya_djs.cli import main
+from cobaya_djs.inference.chains import load_chain
+from cobaya_djs.inference.data_names import data_of
+from cobaya_djs.report import w_plots
 
 WIDE = {"prior": {"min": -9, "max": 9}, "ref": 0, "proposal": 1}
 

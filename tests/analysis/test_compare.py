@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from getdist import loadMCSamples
 
 from cobaya_djs import InputError, compare
-from cobaya_djs.analysis.chains import load_chain
 from cobaya_djs.cli import main
+from cobaya_djs.inference.chains import load_chain
 
 
 def write_chain(root, mean=0.0, sigma=1.0, rows=8000, drift=0, likelihood="toy", **info):

@@ -5,8 +5,8 @@ import pytest
 from cobaya.yaml import yaml_dump_file
 
 from cobaya_djs import InputError, coverage, fisher, verify
-from cobaya_djs.analysis.chains import load_chain
-from cobaya_djs.analysis.runs import build_model
+from cobaya_djs.inference.chains import load_chain
+from cobaya_djs.inference.runs import build_model
 
 DJS = "cobaya_djs.JensenShannon"
 
@@ -110,7 +110,7 @@ def test_an_error_on_one_rank_stops_them_all(mpiexec, simulated_run, tmp_path):
     yaml_dump_file(str(run := tmp_path / "run.yaml"), simulated_run)
     (script := tmp_path / "faulty.py").write_text(
         "from cobaya import mpi\n"
-        "from cobaya_djs.analysis import coverage\n"
+        "from cobaya_djs.report import coverage\n"
         "from cobaya_djs.cli import main\n"
         "if mpi.rank():\n"
         "    coverage.SharedModel.get = lambda *_: 1 / 0\n"

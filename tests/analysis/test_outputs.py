@@ -13,11 +13,11 @@ from cobaya.likelihood import Likelihood
 from cobaya.yaml import yaml_dump_file
 
 from cobaya_djs import InputError, compare, coverage, scan, verify
-from cobaya_djs.analysis import demo, runs
-from cobaya_djs.analysis.parallel import parallel_map
-from cobaya_djs.analysis.stores import resumable
-from cobaya_djs.analysis.valley import Surfaces
-from cobaya_djs.cli import main
+from cobaya_djs.cli import demo, main
+from cobaya_djs.inference import runs
+from cobaya_djs.inference.parallel import parallel_map
+from cobaya_djs.inference.stores import resumable
+from cobaya_djs.papers.valley import Surfaces
 from cobaya_djs.storage import refuse_overwrite, save_arrays
 
 

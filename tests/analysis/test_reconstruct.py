@@ -6,12 +6,12 @@ from cobaya.model import get_model
 from scipy.interpolate import CubicSpline
 
 from cobaya_djs import InputError, reconstruct
-from cobaya_djs.analysis import w_band
-from cobaya_djs.analysis.chains import load_chain
-from cobaya_djs.analysis.w_plots import binned_residuals
 from cobaya_djs.cli.reconstruct import reconstruct as command
 from cobaya_djs.data.supernovae import simulate_supernovae
+from cobaya_djs.inference import w_band
+from cobaya_djs.inference.chains import load_chain
 from cobaya_djs.reconstruction.result import Reconstruction
+from cobaya_djs.report.w_plots import binned_residuals
 
 OURS, FREE = "cobaya_djs.LinearResponse", "cobaya_djs.FreeFormW"
 A = np.geomspace(1e-5, 1, 400)

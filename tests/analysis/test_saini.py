@@ -1,7 +1,7 @@
 import pytest
 
 from cobaya_djs import InputError
-from cobaya_djs.analysis.saini import saini_figures
+from cobaya_djs.papers.saini import saini_figures
 
 
 def test_the_papers_figures_and_numbers(tmp_path):

@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from cobaya_djs import InputError, scan
-from cobaya_djs.analysis.parallel import parallel_map
 from cobaya_djs.cli import main
+from cobaya_djs.inference.parallel import parallel_map
 
 PUBLISHED = {67.32: (-1.061, -5.792, -4.750), 74.03: (-1.013, -6.518, -6.467)}
 
@@ -40,8 +40,8 @@ def test_the_band_of_a_simulated_sky_holds_the_truth(tmp_path):
 
 
 def test_camb_takes_over_outside_the_domain(tmp_path, monkeypatch):
-    from cobaya_djs.analysis import valley
     from cobaya_djs.emulator.reference import fiducial_spectra
+    from cobaya_djs.papers import valley
 
     monkeypatch.setattr(valley, "run_camb", lambda point: {"spectra": fiducial_spectra()})
     result = scan(

@@ -6,9 +6,9 @@ import pytest
 from cobaya.theories.camb import CAMB
 
 from cobaya_djs import InputError
-from cobaya_djs.analysis.runs import EMULATOR, build_model
 from cobaya_djs.cosmology.boltzmann import BEST_FIT, SETTINGS, run_camb
 from cobaya_djs.emulator.surrogate import Surrogate
+from cobaya_djs.inference.runs import EMULATOR, build_model
 
 RENAMES = CAMB.get_defaults()["renames"]
 # Values that the emulator takes. Any other name gets one that it was not trained for.

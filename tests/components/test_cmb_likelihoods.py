@@ -9,9 +9,9 @@ from cobaya.theory import Theory
 from scipy.spatial.distance import jensenshannon
 
 from cobaya_djs import InputError
-from cobaya_djs.analysis.fitting import best_fit
-from cobaya_djs.analysis.runs import build_model, with_camb
 from cobaya_djs.emulator.reference import fiducial_spectra
+from cobaya_djs.inference.fitting import best_fit
+from cobaya_djs.inference.runs import build_model, with_camb
 
 DJS, PLIK = "cobaya_djs.JensenShannon", "planck_2018_highl_plik.TTTEEE_lite_native"
 POINT = [0.0224, 0.1195, 0.054, 3.043, 0.966, 1.0409, 1.003]

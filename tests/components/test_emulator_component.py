@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from cobaya_djs import InputError
-from cobaya_djs.analysis.runs import EMULATOR, build_model, with_camb
 from cobaya_djs.cosmology.boltzmann import BEST_FIT
+from cobaya_djs.inference.runs import EMULATOR, build_model, with_camb
 
 Z = np.array([0.0, 0.5, 2.3])
 NEEDS = {

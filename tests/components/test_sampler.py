@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from cobaya.yaml import yaml_dump_file
 
-from cobaya_djs.analysis.chains import load_chain
+from cobaya_djs.inference.chains import load_chain
 
 # A gamma distribution of shape 3 in x, and a unit normal about x in y: skewed and correlated.
 SKEWED = {

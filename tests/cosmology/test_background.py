@@ -1,6 +1,8 @@
 import camb
 import numpy as np
 import pytest
+from cobaya_djs.emulator.design import TABLE_A
+from cobaya_djs.emulator.universe import GRID
 from scipy.integrate import solve_ivp
 
 from cobaya_djs import InputError
@@ -8,8 +10,6 @@ from cobaya_djs.cosmology.background import Background
 from cobaya_djs.cosmology.boltzmann import BEST_FIT, camb_parameters
 from cobaya_djs.cosmology.dark_energy import CPL, Tabulated
 from cobaya_djs.cosmology.growth import Z_START, Growth
-from cobaya_djs.emulator.design import TABLE_A
-from cobaya_djs.emulator.universe import GRID
 
 Z = np.array([0.001, 0.1, 0.3, 0.77, 1.5, 2.33, 6, 50, 1089, 3000])
 

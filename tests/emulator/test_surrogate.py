@@ -1,14 +1,14 @@
 import camb
 import numpy as np
 import pytest
+from cobaya_djs.emulator.design import TABLE_A
+from cobaya_djs.emulator.universe import OutsideDomain
+from cobaya_djs.emulator.weights import SHIPPED, read_weights
 
 from cobaya_djs import InputError
 from cobaya_djs.components.sky import load_sky
 from cobaya_djs.cosmology.boltzmann import BEST_FIT, camb_parameters, run_camb
-from cobaya_djs.emulator.design import TABLE_A
 from cobaya_djs.emulator.surrogate import Surrogate
-from cobaya_djs.emulator.universe import OutsideDomain
-from cobaya_djs.emulator.weights import SHIPPED, read_weights
 from cobaya_djs.storage import save_arrays
 
 TABLE = {"use_tabulated_w": True, "wde_a_array": TABLE_A}

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
+from cobaya_djs.emulator.universe import OutsideDomain
+from cobaya_djs.emulator.weights import SHIPPED, read_weights
 
 from cobaya_djs import InputError
-from cobaya_djs.analysis import train as training
-from cobaya_djs.analysis.train import train
 from cobaya_djs.cosmology.boltzmann import BEST_FIT, DERIVED
 from cobaya_djs.emulator import design
 from cobaya_djs.emulator.network import fit_network
 from cobaya_djs.emulator.polynomial import fit_polynomial
 from cobaya_djs.emulator.surrogate import Surrogate
-from cobaya_djs.emulator.universe import OutsideDomain
-from cobaya_djs.emulator.weights import SHIPPED, read_weights
+from cobaya_djs.report import train as training
+from cobaya_djs.report.train import train
 
 POINTS = np.column_stack([np.ones(300), np.random.default_rng(0).uniform(2, 5, (300, 3))])
 

@@ -1,6 +1,8 @@
-# Take w(a) from `cobaya_djs.FreeFormW`, as a table at these scale factors.
+# Take w(a) from `cobaya_djs.FreeFormW` or `cobaya_djs.DarkEnergy`, as a table at these scale factors.
 requires: [wde_w_array]
 extra_args:
+  w: -1  # these two keep camb from taking the run's `w` and `wa` beside the table
+  wa: 0
   use_tabulated_w: true
   wde_a_array: [
     0.00001, 0.0001, 0.001, 0.003, 0.01, 0.02, 0.04, 0.043, 0.046, 0.049, 0.052, 0.056, 0.06,

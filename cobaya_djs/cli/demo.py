@@ -1,0 +1,77 @@
+"""The whole job in one call: three chains, their triangle, and a w(z) band."""
+
+from pathlib import Path
+from typing import Any
+
+from cobaya import mpi
+from cobaya.install import install
+from cobaya.tools import resolve_packages_path
+
+from cobaya_djs.errors import InputError
+from cobaya_djs.inference.runs import EMULATOR, build_model, load_run, run_chains, shipped_runs
+from cobaya_djs.inference.stores import job_key, resumable
+from cobaya_djs.report.compare import Comparison, compare, comparison_files
+from cobaya_djs.report.reconstruct import reconstruct
+from cobaya_djs.report.style import figure_files
+from cobaya_djs.storage import PathLike, refuse_overwrite, together
+
+# In place of lowE. It is cut off inside the emulator's domain.
+TAU_PRIOR = {"dist": "truncnorm", "loc": 0.0543, "scale": 0.007, "a": -6, "b": 6}
+_LABELS = {"planck": "Gaussian", "djs": "D_JS, power", "modes": "D_JS, modes"}
+
+
+def _simulated(kind: str) -> dict[str, Any]:
+    """A joint run with a simulated sky and supernovae, and a prior on tau in place of lowE."""
+    info = load_run(shipped_runs() / f"joint_{kind}.yaml")
+    cmb = "cobaya_djs.Gaussian" if kind == "planck" else "cobaya_djs.JensenShannon"
+    info["likelihood"] = {
+        cmb: {**info["likelihood"].get(cmb, {}), "data": "simulated"},
+        "cobaya_djs.LinearResponse": {"supernovae": "simulated", "free_form": False},
+    }
+    info["params"]["tau"]["prior"] = dict(TAU_PRIOR)
+    return info
+
+
+def _install(run: dict[str, Any], packages_path: str | None, output: PathLike) -> str:
+    """Install whatever data the run lacks, beside the results if there is no packages path."""
+    path = packages_path or resolve_packages_path() or str(Path(output, "packages").resolve())
+    if mpi.is_main_process():
+        try:
+            install({"likelihood": run["likelihood"]}, path=path, no_set_global=True)
+        except Exception as error:
+            raise InputError(f"Could not install the data in {path}: {error}") from None
+    mpi.sync_processes()
+    return path
+
+
+def demo(
+    data: str = "simulated",
+    seed: int = 0,
+    output: PathLike = "results/demo",
+    packages_path: str | None = None,
+    processes: int | None = None,
+    force: bool = False,
+) -> Comparison:
+    """Sample w0waCDM under a Gaussian likelihood and both weightings of D_JS, and compare."""
+    folder = Path(output, data)
+    band = [folder / "w.txt", folder / "w.npz", *figure_files(folder / "w")]
+    refuse_overwrite([*comparison_files(folder), *band], force)
+    if data == "simulated":
+        runs, distances = [_simulated(kind) for kind in _LABELS], {"supernovae": "simulated"}
+    else:
+        runs = [load_run(shipped_runs() / f"joint_{kind}.yaml") for kind in _LABELS]
+        packages_path = _install(runs[0], packages_path, output)  # the others read the same
+        distances = {"supernovae": "union3", "bao": "desi_dr2"}
+    for kind, run in zip(_LABELS, runs, strict=True):
+        run.update(output=str(folder / "chains" / kind), packages_path=packages_path, resume=True)
+        run["theory"][EMULATOR]["path"] = "global"  # whatever CAMB the packages folder holds
+        next(iter(run["sampler"].values()))["seed"] = seed
+    # The last run's components record a hash of the data, which all three runs share.
+    key = job_key({"info": build_model(runs[-1]).info(), "seed": seed})
+    with resumable(folder / "chains", key, force):
+        run_chains(runs, processes)
+        roots = [run["output"] for run in runs]
+        with together():
+            if mpi.is_main_process():
+                reconstruct(**distances, packages_path=packages_path, output=folder, force=True)  # type: ignore[arg-type]
+            return compare(roots, labels=list(_LABELS.values()), output=folder, force=True)

@@ -1,0 +1,63 @@
+"""All that rests on Cobaya's private names or undocumented ways. Look here first after an upgrade.
+
+tests/components/test_cobaya_internals.py tries each of them on the installed Cobaya.
+"""
+
+from typing import Any
+
+import numpy as np
+from cobaya.conventions import get_chi2_name
+
+from cobaya_djs.storage import Array
+
+
+class RecordsOptions:
+    """Mix in before a Cobaya component that settles some options only once it sees the run."""
+
+    # Such options are null in the input and settled in the record, so `--resume` must not compare
+    # them. Components guard them by their version instead.
+    _at_resume_prefer_new = (
+        "version",
+        "templates",
+        "orthogonal_to",
+        "keep_last_scattering",
+        "calibration",
+    )
+
+    def __init__(self, info: Any = None, *args: Any, **options: Any) -> None:
+        # Cobaya hands over the very dictionary that it later writes to .updated.yaml.
+        self._record = (
+            info if isinstance(info, dict) and not options.get("standalone", True) else {}
+        )
+        self.settled: dict[str, Any] = {}
+        super().__init__(info or {}, *args, **options)  # type: ignore[call-arg]
+
+    def settle(self, option: str, value: Any) -> None:
+        """Give an option its final value, here and in the chain's record."""
+        setattr(self, option, value)
+        self.settled[option] = self._record[option] = value
+
+
+def is_post(model: Any) -> bool:
+    """Whether `post` made this model, which then lacks the likelihoods that stay in the chain.
+
+    `post` adds `one`, and leaves out the sums of chi2 by type that every other model has.
+    """
+    sums = {get_chi2_name(kind) for each in model.likelihood.values() for kind in each.type_list}
+    return "one" in model.likelihood and sums.isdisjoint(model.parameterization.derived_params())
+
+
+def quick_posterior(model: Any, point: Array) -> Any:
+    """`model.logposterior`, without the checks of a point that a user typed."""
+    return model.logposterior(point, _no_check=True)
+
+
+def random_generator(sampler: Any) -> np.random.Generator:
+    """The sampler's own, which is seeded apart for each rank."""
+    generator: np.random.Generator = sampler._rng
+    return generator
+
+
+def low_e_layout(likelihood: Any) -> tuple[int, int, float]:
+    """The first and last multipole of `planck_2018_lowl.EE`'s table, and its step in muK^2."""
+    return likelihood._lmin, likelihood._lmax, likelihood._stepEE

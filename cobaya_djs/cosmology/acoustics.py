@@ -1,0 +1,169 @@
+"""The sound horizon, the angle that it subtends, and the H0 that gives a certain angle."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cobaya_djs.cosmology.background import HUBBLE_DISTANCE, Background, Friedmann, bend
+from cobaya_djs.cosmology.dark_energy import Family
+from cobaya_djs.cosmology.grid import INTEGRAL, SLOPE, VALUE, Grid
+from cobaya_djs.cosmology.parameters import Contents
+from cobaya_djs.cosmology.radiation import PHOTONS
+from cobaya_djs.errors import Excluded, OutsideDomain
+from cobaya_djs.storage import Array
+
+Z_PIVOT = 1089.0  # near last scattering; horizons are expanded about it
+U_PIVOT = (1 + Z_PIVOT) ** -0.5
+WHOLE_HISTORY = Grid([0, 0.3, 0.8, 1.7, 4, 15, 100, Z_PIVOT, np.inf], [12] * 5 + [10, 12, 12])
+BEFORE_PIVOT = int(np.argmax(WHOLE_HISTORY.z > Z_PIVOT))  # the first such node
+
+_MPC = 2 * HUBBLE_DISTANCE  # the length of one unit of int rate du
+# CAMB counts the sound horizon from a = 1e-9, and that of `cosmomc_theta` from 1e-8. Until then,
+# radiation alone gives int rate du / sqrt(3) = a / (2 sqrt(3 omega_r)). That is 2e-6 of the whole,
+# so the standard omega_r / omega_photons = 1 + 0.227 N_eff = 1.69 serves for any N_eff.
+_SOUND_PER_A = 1 / (2 * math.sqrt(3 * 1.69 * PHOTONS))
+_TOLERANCE = 2e-8  # in ln theta, which Planck measures to 3e-4
+_FIRST_OMEGA_DE = 0.31  # Planck's best fit, from which Newton's method starts
+_LEAST_OMEGA_DE = 1e-3  # it works in the logarithm
+# The rate and its slope are rounded to these, so that one step's iterations share one answer.
+_RATE_STEP, _SLOPE_STEP = 1e-8, 1e-5
+
+# z_star and z_drag from the `recombination_state`.
+Recombination = Callable[[Mapping[str, float]], Sequence[float]]
+
+
+class Acoustics(NamedTuple):
+    """Under CAMB's names. Lengths are in Mpc, and `thetastar` is 100 times the angle."""
+
+    zstar: float
+    zdrag: float
+    rstar: float
+    rdrag: float
+    thetastar: float
+
+
+class _Plasma(NamedTuple):
+    """What fixes the sound horizon, beside the expansion."""
+
+    loading: float  # R / a, where R = 3 rho_baryons / (4 rho_photons)
+    start: float  # the scale factor from which the horizon counts
+    rows: Array  # take the rate to: distance to the pivot, rate and slope there, horizon there
+
+    def lengths(self, sums: Sequence[float], z: float) -> tuple[float, float]:
+        """The sound horizon and radial distance at a z near the pivot, from `rows @ rate`."""
+        distance, rate, slope, horizon = sums
+        step = (1 + z) ** -0.5 - U_PIVOT
+        elapsed = step * (rate + slope * step / 2)
+        speed = (3 + 3 * self.loading * (U_PIVOT + step / 2) ** 2) ** -0.5
+        horizon += speed * elapsed - self.start * _SOUND_PER_A
+        return _MPC * horizon, _MPC * (distance - elapsed)
+
+
+def _state(ombh2: float, nnu: float, rate: float, slope: float) -> dict[str, float]:
+    return {
+        "one": 1.0,
+        "ln_ombh2": math.log(ombh2),
+        "ln_rate": math.log(rate),
+        "rate_slope": slope * U_PIVOT / rate,  # dln rate / dln u
+        "nnu": nnu,  # which sets the helium fraction
+    }
+
+
+def recombination_state(background: Background) -> dict[str, float]:
+    """All that recombination depends on: the baryons, and the expansion at the pivot."""
+    rate, slope = (
+        background.grid.operator(Z_PIVOT, order).dot(background.rate).item()
+        for order in (VALUE, SLOPE)
+    )
+    return _state(background.contents.ombh2, background.contents.neutrinos.nnu, rate, slope)
+
+
+class Sound:
+    """Backgrounds over the whole history, with their acoustic scales."""
+
+    def __init__(self, family: Family, recombination: Recombination) -> None:
+        self.friedmann = Friedmann(grid := WHOLE_HISTORY, family)
+        self._recombination = recombination
+        at_pivot = [grid.operator(Z_PIVOT, order) for order in (INTEGRAL, VALUE, SLOPE)]
+        self._rows = np.vstack([*at_pivot, np.zeros_like(grid.a)])
+        self._early_a, self._early_du = grid.a[BEFORE_PIVOT:], grid.du[BEFORE_PIVOT:]
+        self._rounded_epochs = lru_cache(maxsize=1)(self._rounded_epochs_at)
+
+    def _plasma(self, ombh2: float, cosmomc: bool = False) -> _Plasma:
+        loading = 3e4 * ombh2 if cosmomc else 0.75 * ombh2 / PHOTONS  # CosmoMC's is rounded
+        rows = self._rows.copy()
+        rows[3, BEFORE_PIVOT:] = self._early_du / np.sqrt(3 + 3 * loading * self._early_a)
+        return _Plasma(loading, 1e-8 if cosmomc else 1e-9, rows)
+
+    def _epochs(self, contents: Contents, sums: Sequence[float]) -> Sequence[float]:
+        """z_star and z_drag, which late dark energy leaves as they are."""
+        rounded = sums[1] // _RATE_STEP, sums[2] // _SLOPE_STEP
+        return self._rounded_epochs(contents.ombh2, contents.neutrinos.nnu, *rounded)
+
+    def _rounded_epochs_at(
+        self, ombh2: float, nnu: float, rate_steps: float, slope_steps: float
+    ) -> Sequence[float]:
+        rate, slope = rate_steps * _RATE_STEP, slope_steps * _SLOPE_STEP
+        return self._recombination(_state(ombh2, nnu, rate, slope))
+
+    def acoustics(self, background: Background) -> Acoustics:
+        plasma = self._plasma(background.contents.ombh2)
+        sums = plasma.rows.dot(background.rate).tolist()
+        zstar, zdrag = self._epochs(background.contents, sums)
+        rstar, radial = plasma.lengths(sums, zstar)
+        thetastar = 100 * rstar / bend(radial, background.omega_k)[0]
+        return Acoustics(zstar, zdrag, rstar, plasma.lengths(sums, zdrag)[0], thetastar)
+
+    def from_angle(
+        self, contents: Contents, theta: float, cosmomc: bool, H0_range: Sequence[float]
+    ) -> Background:
+        """The background with this `thetastar` or `cosmomc_theta`, by Newton's method."""
+        friedmann, omk = self.friedmann, contents.omk
+        relics, cold = friedmann.relics(contents.neutrinos), contents.ombh2 + contents.omch2
+        today = cold + relics.today
+        # a^3 rho = fixed + omega_de * scaled, since omega_k = (omega_de + today) omk / (1 - omk).
+        dark_shape = scaled = friedmann.dark_shape(contents.dark_energy)
+        fixed, curvature = relics.on_grid + cold, omk / (1 - omk)
+        if omk:
+            fixed = fixed + curvature * today * friedmann.grid.a
+            scaled = scaled + curvature * friedmann.grid.a
+        plasma = self._plasma(contents.ombh2, cosmomc)
+        z_cosmomc = _hu_sugiyama(contents.ombh2, cold + relics.massive_today) if cosmomc else 0
+        low, high = (max((H0 / 100) ** 2 * (1 - omk) - today, _LEAST_OMEGA_DE) for H0 in H0_range)
+        omega_de = min(max(_FIRST_OMEGA_DE, low), high)
+        for _ in range(20):
+            varying = omega_de * scaled
+            density = fixed + varying
+            if omk and density.min() <= 0:
+                break
+            rate = density**-0.5
+            sums = plasma.rows.dot(rate).tolist()
+            horizon, radial = plasma.lengths(sums, z_cosmomc or self._epochs(contents, sums)[0])
+            distance, bending = bend(radial, curvature * (omega_de + today))
+            if distance <= 0:
+                break
+            miss = math.log(theta * distance / horizon)
+            if abs(miss) < _TOLERANCE:
+                H0 = 100 * math.sqrt((omega_de + today) / (1 - omk))
+                return friedmann.solve(contents, H0, dark_shape)
+            if omega_de == (high if miss > 0 else low):
+                if omega_de == _LEAST_OMEGA_DE:
+                    break
+                raise Excluded("H0 is not in `theta_H0_range`")
+            # How ln(horizon / distance) responds to ln omega_de, through the rate and omega_k.
+            shorter = plasma.rows.dot(rate * varying / density).tolist()
+            response = _MPC / 2 * (bending * shorter[0] / distance - shorter[3] / horizon)
+            response -= (bending * radial / distance - 1) / 2 * omega_de / (omega_de + today)
+            omega_de *= math.exp(miss / max(response, abs(miss) / 2))  # by e^2 at most
+            omega_de = min(max(omega_de, low), high)
+        raise OutsideDomain("no H0 with a positive dark energy was found for this acoustic angle")
+
+
+def _hu_sugiyama(ombh2: float, omega_m: float) -> float:
+    """The fit for z_star that defines `cosmomc_theta` (Hu & Sugiyama 1996, eq. E-1)."""
+    g1 = 0.0783 * ombh2**-0.238 / (1 + 39.5 * ombh2**0.763)
+    g2 = 0.560 / (1 + 21.1 * ombh2**1.81)
+    return float(1048 * (1 + 0.00124 * ombh2**-0.738) * (1 + g1 * omega_m**g2))

@@ -1,0 +1,69 @@
+"""An emulator file: a description, and the arrays that were fitted under it."""
+
+from collections.abc import Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from cobaya_djs.emulator.description import Bounds, Description, migrated
+from cobaya_djs.emulator.network import Network
+from cobaya_djs.emulator.polynomial import Polynomial
+from cobaya_djs.emulator.prediction import Zone
+from cobaya_djs.emulator.recombination import FittedRecombination
+from cobaya_djs.emulator.splines import SplineSum
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array, PathLike, fingerprint, load_arrays, save_arrays
+
+SHIPPED = Path(__file__).with_name("weights.npz")
+
+
+class TrainedModel:
+    """`about` is the description, with CAMB's version and the size of the training set."""
+
+    def __init__(self, arrays: Mapping[str, Array], about: dict[str, Any]) -> None:
+        self._arrays, self.about = arrays, about
+        self.description = Description.read(about)
+        self.recombination = FittedRecombination(
+            Polynomial.from_arrays(arrays, "recombination/"), self.description.recombination
+        )
+        self.zones = [self._zone(bounds) for bounds in self.description.zones]
+
+    def _zone(self, bounds: Bounds) -> Zone:
+        arrays, name, multipoles = self._arrays, bounds.name, self.description.multipoles
+        linear, rescaled = SplineSum.from_arrays(arrays, f"{name}/linear/", multipoles), None
+        if f"{name}/stretched/nodes" in arrays:
+            rescaled = SplineSum.from_arrays(arrays, f"{name}/stretched/", multipoles)
+        blocks: dict[str, Any] = {
+            "acoustic": linear.amplitudes,
+            "lensing": Polynomial.from_arrays(arrays, f"{name}/lensing/"),
+            "temperature": Network.from_arrays(arrays, "temperature/"),
+            "polarisation": Network.from_arrays(arrays, "polarisation/"),
+        }
+        return Zone(bounds, arrays[f"{name}/growth_limits"], linear, rescaled, blocks)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "TrainedModel":
+        arrays, header = load_arrays(path, "emulator")
+        try:
+            return cls(arrays, migrated(header))
+        except (KeyError, TypeError) as error:
+            raise InputError(f"The emulator file {path} lacks {error}. Make it again.") from None
+
+    def save(self, path: PathLike) -> None:
+        save_arrays(path, "emulator", self._arrays, about=self.about)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(*(self._arrays[name] for name in sorted(self._arrays)))
+
+
+@cache
+def _shipped_model() -> TrainedModel:
+    return TrainedModel.load(SHIPPED)
+
+
+def trained_model(weights: "TrainedModel | PathLike | None" = None) -> TrainedModel:
+    """The model in a file, by default the shipped one."""
+    if isinstance(weights, TrainedModel):
+        return weights
+    return TrainedModel.load(weights) if weights else _shipped_model()

@@ -1,0 +1,1 @@
+"""What only the fitting of an emulator needs."""

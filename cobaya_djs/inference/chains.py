@@ -1,0 +1,221 @@
+"""Finished chains: read whole, with burn-in removed once and convergence measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from getdist import MCSamples, chains
+from getdist.cobaya_interface import get_range
+from scipy import linalg
+
+from cobaya_djs.errors import InputError
+from cobaya_djs.inference.chain_records import read_record
+from cobaya_djs.inference.chain_rows import read_rows
+from cobaya_djs.inference.periodic import Window, centred_window, wrap
+from cobaya_djs.storage import Array, PathLike
+
+CONVERGED = 0.01  # R-1
+NOT_CONVERGED = "NOT CONVERGED"
+FEW_ROWS = 100  # effective ones, below which a variance is not known to sqrt(2 / N) = 14%
+_SPLIT = 4  # pieces of a chain, as in Cobaya's own R-1
+_ROUNDING = 1e-10  # a column that varies by less than this share of its value is constant
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The rows after burn-in, under Cobaya's column names, and the run that made them."""
+
+    root: Path
+    info: dict[str, Any]
+    parts: list[pd.DataFrame]  # one for each process
+    dropped: int = 0  # rows of burn-in
+    markov: bool = True  # False for a nested sampler, whose rows are ordered by likelihood
+    windows: dict[str, Window] = field(default_factory=dict)  # set by `recentred`
+
+    @property
+    def name(self) -> str:
+        return self.root.name
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return pd.concat(self.parts, ignore_index=True)
+
+    @property
+    def sampled(self) -> list[str]:
+        return sampled_parameters(self.info)
+
+    @property
+    def simulated(self) -> bool:
+        return is_simulated(self.info)
+
+    @property
+    def parameters(self) -> list[str]:
+        """The sampled and derived parameters that have a column."""
+        return [name for name in self.info["params"] if name in self.parts[0]]
+
+    @cached_property
+    def varying(self) -> list[str]:
+        """The parameters that are finite in every row and not constant."""
+        rows = self.rows
+        finite = [name for name in self.parameters if np.isfinite(rows[name]).all()]
+        means, sigmas = mean_and_sigma(rows[finite].to_numpy(), rows["weight"].to_numpy())
+        return [
+            n for n, moves in zip(finite, sigmas > _ROUNDING * abs(means), strict=True) if moves
+        ]
+
+    @cached_property
+    def effective_rows(self) -> float:
+        """Kish's number of equally weighted rows that would be worth as much."""
+        weights = self.rows["weight"]
+        return float(1 / np.sum((weights / weights.sum()) ** 2))
+
+    def draw(self, count: int) -> pd.DataFrame:
+        """`count` equally weighted rows, spread evenly through the chain."""
+        rows = self.rows
+        edges = rows["weight"].cumsum().to_numpy()
+        marks = (np.arange(count) + 0.5) * edges[-1] / count
+        return rows.iloc[np.searchsorted(edges, marks)].assign(weight=1.0).reset_index(drop=True)
+
+    def bounds(self, name: str) -> tuple[float | None, float | None, bool]:
+        """A parameter's lower and upper limits, and whether it is periodic."""
+        block = self.info["params"][name] or {}
+        if isinstance(prior := block.get("prior"), dict) and not {"min", "max"} & set(prior):
+            block = {**block, "prior": {"loc": 0, **prior}}  # GetDist needs a `loc` or a `scale`
+        low, high, periodic = get_range(block)
+        return low, high, periodic
+
+    def label(self, name: str) -> str:
+        return str((self.info["params"][name] or {}).get("latex") or name.replace("_", r"\_"))
+
+    def rminus1(self) -> float:
+        """Gelman and Rubin's R-1 in the worst direction, over four pieces or more.
+
+        Four pieces of N independent rows give 4 / N on average. No weighted chain is granted
+        less than that, and rows that are no Markov chain get just that.
+        """
+        if not set(self.sampled) <= set(self.varying):
+            return np.inf
+        least = _SPLIT / self.effective_rows
+        if not self.markov or not self.sampled:
+            return least
+        cuts, columns = -(-_SPLIT // len(self.parts)), ["weight", *self.sampled]
+        parts = (part[columns].to_numpy() for part in recentred([self])[0].parts)
+        pieces = [piece for part in parts for piece in np.array_split(part, cuts)]
+        if min(map(len, pieces)) <= 2 * len(columns):
+            return np.inf
+        means = [np.average(piece[:, 1:], axis=0, weights=piece[:, 0]) for piece in pieces]
+        within = np.mean([weighted_covariance(p[:, 1:], p[:, 0]) for p in pieces], axis=0)
+        between = np.atleast_2d(np.cov(np.transpose(means)))
+        try:
+            return max(float(linalg.eigvalsh(between, within).max()), least)
+        except np.linalg.LinAlgError:  # a direction in which no piece has moved
+            return np.inf
+
+    @cached_property
+    def converged(self) -> bool:
+        return self.rminus1() < CONVERGED
+
+    def describe(self) -> str:
+        """What was read, and whether it can be trusted."""
+        kept = sum(map(len, self.parts))
+        verdict = "converged" if self.converged else NOT_CONVERGED
+        return (
+            f"{self.root}: {kept} rows after {self.dropped} of burn-in, "
+            f"R-1 = {self.rminus1():.2g}: {verdict}."
+        )
+
+    def to_getdist(self, label: str | None = None) -> MCSamples:
+        rows, names = self.rows, self.varying
+        chains.print_load_details = False
+        # In one piece, or GetDist would delete a column that is constant in the first.
+        samples = MCSamples(
+            samples=rows[names].to_numpy(),
+            weights=rows["weight"].to_numpy(),
+            loglikes=rows["minuslogpost"].to_numpy(),
+            names=[name + "*" * (name not in self.sampled) for name in names],
+            labels=[self.label(name) for name in names],
+            ranges={name: self.windows.get(name) or self.bounds(name) for name in names},
+            label=label or self.name,
+            sampler="mcmc" if self.markov else "nested",
+            ignore_rows=0,
+            settings={"min_weight_ratio": -1},  # keep every row
+        )
+        samples.chain_offsets = np.cumsum([0, *map(len, self.parts)])
+        return samples
+
+
+def weighted_covariance(values: Array, weights: Array) -> Array:
+    return np.atleast_2d(np.cov(values.T, aweights=weights, ddof=0))
+
+
+def mean_and_sigma(values: Array, weights: Array) -> tuple[Array, Array]:
+    """The weighted mean and standard deviation of each column."""
+    shares = weights / weights.sum()
+    mean = shares @ values
+    return mean, np.sqrt(shares @ (values - mean) ** 2)
+
+
+def sampled_parameters(info: dict[str, Any]) -> list[str]:
+    params = info["params"].items()
+    return [name for name, block in params if isinstance(block, dict) and "prior" in block]
+
+
+def is_simulated(info: dict[str, Any]) -> bool:
+    """Whether any likelihood of a run has `simulated` for its data."""
+    blocks = (block for block in info["likelihood"].values() if isinstance(block, dict))
+    options = (value for block in blocks for value in block.values())
+    return any(isinstance(value, str) and value.lower() == "simulated" for value in options)
+
+
+def wrapped(rows: pd.DataFrame, windows: dict[str, Window]) -> pd.DataFrame:
+    return rows.assign(**{name: wrap(rows[name], window) for name, window in windows.items()})
+
+
+def recentred(given: Sequence[Chain]) -> list[Chain]:
+    """The chains with each periodic parameter in one period, which is the same for all."""
+    priors: dict[str, Window] = {}
+    for chain in given:
+        for name in chain.varying:
+            low, high, periodic = chain.bounds(name)
+            if periodic and low is not None and high is not None:
+                priors.setdefault(name, (low, high))
+    windows = {}
+    for name, prior in priors.items():
+        tables = [chain.rows for chain in given if name in chain.varying]
+        values = np.concatenate([rows[name] for rows in tables])
+        weights = np.concatenate([rows["weight"] / rows["weight"].sum() for rows in tables])
+        windows[name] = centred_window(values, weights, prior)
+    found = []
+    for chain in given:
+        own = {name: window for name, window in windows.items() if name in chain.varying}
+        found.append(replace(chain, parts=[wrapped(p, own) for p in chain.parts], windows=own))
+    return found
+
+
+def load_chain(path: PathLike, burn_in: float | None = None) -> Chain:
+    """Read a Cobaya or CosmoMC chain. By default 30% is burn-in, unless that was removed before."""
+    if burn_in is not None and not 0 <= burn_in < 1:
+        raise InputError("Burn-in is a fraction of the chain, from 0 to below 1.")
+    record = read_record(path)
+    root = record.root
+    if record.temperature != 1:
+        raise InputError(f"{root} was sampled at a temperature. Cool it with Cobaya's `post`.")
+    if burn_in and not record.markov:
+        raise InputError(f"{root} is no Markov chain, and has no burn-in. Leave out --burn-in.")
+    burn_in = record.burn_in if burn_in is None else burn_in
+    parts: list[pd.DataFrame] = []
+    dropped = 0
+    for file in record.files:
+        rows = read_rows(file, record.columns, sampled_parameters(record.info))
+        if parts and list(rows) != list(parts[0]):
+            raise InputError(f"{file} has other columns than {record.files[0]}. Move one away.")
+        first = round(burn_in * len(rows) if burn_in < 1 else burn_in)
+        parts.append(rows.iloc[first:].query("weight > 0"))
+        dropped += first
+    if min(map(len, parts)) < 2:
+        raise InputError(f"{root} has too few rows after burn-in. Let the run go on.")
+    return Chain(root, record.info, parts, dropped, record.markov)

@@ -1,0 +1,111 @@
+"""Figures 1 to 5 of Saini 2003, from supernovae simulated as in that paper."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cobaya_djs.data.distances import History, reference_distances
+from cobaya_djs.data.supernovae import simulate_supernovae
+from cobaya_djs.reconstruction.estimator import Estimator
+from cobaya_djs.reconstruction.prior import differences
+from cobaya_djs.reconstruction.probes import Probes
+from cobaya_djs.report import style
+from cobaya_djs.storage import Array, refuse_overwrite, together
+
+OMEGAM = 0.3
+NODES = np.linspace(0, 1.6, 48)
+MODELS: dict[str, History] = {
+    "logarithm": lambda z: -1 + 0.2 * np.log1p(z),
+    "sine": lambda z: -1 + 0.2 * np.sin(4 * z),
+}
+# The paper states neither its lambda and beta nor the size of its numerical noise.
+LAMBDA, BETAS = 100.0, (0.0, 1e4, 1e6)
+LIGHT = (1e-4, 3e-3)  # lambda and beta without statistical noise
+ROUNDING = 2e-5  # in units of the errors, so 2e-7 of a distance
+REALISATIONS = 1000
+
+
+def _estimator(model: str, error: float | Array) -> Estimator:
+    """The paper's set-up: 50 exact distances, with Omega_m and the calibration known."""
+    supernovae = simulate_supernovae(MODELS[model], OMEGAM, error=error)
+    return Estimator(Probes(supernovae, None, calibrated=True), NODES, (OMEGAM, 0))
+
+
+def one_step(estimator: Estimator, weights: tuple[float, float], noise: Array) -> Array:
+    """w from Eq. 14 about the best constant w, for each column of unit `noise`."""
+    kernel, data = estimator.linearise(estimator.fit_constant())
+    gain = estimator.gain(kernel, differences(len(NODES), *weights))
+    return np.asarray(gain[:-3] @ (data[:, None] + noise) - 1)
+
+
+def noise_free(model: str) -> dict[str, Array]:
+    """w at NODES from exact distances: one step with rounding errors added, and iterated."""
+    # Fig. 1 gives all distances one error, and Fig. 2 one relative error.
+    z = simulate_supernovae().z
+    distances = (1 + z) * reference_distances(z, MODELS[model], OMEGAM)[0]
+    estimator = _estimator(model, 0.01 * distances[9] / distances if model == "logarithm" else 0.01)
+    rounding = ROUNDING * np.random.default_rng(2003).standard_normal((len(z), 1))
+    point = estimator.fit(differences(len(NODES), *LIGHT), estimator.fit_constant())
+    return {
+        "plain": one_step(estimator, (0, 0), rounding)[:, 0],
+        "regularised": one_step(estimator, LIGHT, rounding)[:, 0],
+        "iterated": point[:-3] - 1,
+    }
+
+
+def realisations(beta: float, error: float = 0.01, model: str = "sine") -> Array:
+    """w at NODES for each realisation of the noise. They are the same in every call."""
+    noise = np.random.default_rng(2003).standard_normal((50, REALISATIONS))
+    return one_step(_estimator(model, error), (LAMBDA, beta), noise)
+
+
+def sweet_spot(curves: Array) -> float:
+    """The redshift of least scatter."""
+    return float(NODES[curves.std(axis=1).argmin()])
+
+
+def _save(figure: Any, axes: Any, model: str, limits: tuple[float, float], stem: Path) -> None:
+    axes.plot(NODES, MODELS[model](NODES), color="k", linewidth=2, zorder=1.9, label="Input")
+    axes.set(xlabel="Redshift $z$", ylabel="$w(z)$", xlim=(0, NODES[-1]), ylim=limits)
+    axes.legend(loc="upper left")
+    style.save_figure(figure, stem, simulated=True)
+
+
+def saini_stems(output: Path) -> list[Path]:
+    return [Path(output) / f"saini_fig{number}" for number in range(1, 6)]
+
+
+def saini_figures(output: Path, force: bool = False) -> dict[str, float]:
+    """Write saini_fig1 to saini_fig5, and return the numbers to set beside the paper's.
+
+    Errors are the largest below z = 1.4. The paper has sweet spots at z = 0.1, 0.2 and 0.3,
+    and a scatter of about 0.2 at low redshift.
+    """
+    stems = saini_stems(output)
+    refuse_overwrite([path for stem in stems for path in style.figure_files(stem)], force)
+    numbers = {}
+    with together(), style.styled():
+        for model, limits, stem in zip(MODELS, [(-1.05, -0.7), (-1.3, -0.5)], stems, strict=False):
+            figure, axes = style.new_figure()
+            for (name, w), dash in zip(noise_free(model).items(), (".-", "-", "--"), strict=True):
+                axes.plot(NODES, w, dash, markersize=2, linewidth=0.8, label=name.capitalize())
+                error = abs(w - MODELS[model](NODES))[NODES < 1.4].max()
+                numbers[f"error, {model}, {name}"] = float(error)
+            _save(figure, axes, model, limits, stem)
+        for error, stem in (0.01, stems[2]), (0.001, stems[3]):
+            figure, axes = style.new_figure()
+            curves = realisations(BETAS[1], error)
+            lines = axes.plot(NODES, curves[:, :10], color=style.COLOURS[0], linewidth=0.6)
+            lines[0].set_label(f"Ten realisations of {error:.1%} noise")
+            numbers[f"range of ten at z = 0, {error:.1%} noise"] = float(np.ptp(curves[0, :10]))
+            _save(figure, axes, "sine", (-1.6, -0.4), stem)
+        figure, axes = style.new_figure()
+        for beta, colour, dash in zip(BETAS, style.COLOURS, style.DASHES[1:], strict=False):
+            curves = realisations(beta)
+            envelope = np.c_[curves.min(axis=1), curves.max(axis=1)]
+            label = rf"$\beta = {f'10^{np.log10(beta):.0f}' if beta else 0}$"
+            axes.plot(NODES, envelope, dash, color=colour)[0].set_label(label)
+            numbers[f"sweet spot, beta = {beta:g}"] = sweet_spot(curves)
+        _save(figure, axes, "sine", (-2, 0.1), stems[4])
+    return numbers

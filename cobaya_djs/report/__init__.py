@@ -1,0 +1,1 @@
+"""Plots and tables of results, and the calls that write them."""

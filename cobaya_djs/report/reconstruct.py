@@ -1,0 +1,96 @@
+"""w(z) with its band: from distance data alone, or from a finished chain."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from cobaya import mpi
+from cobaya.tools import resolve_packages_path
+
+from cobaya_djs.data.files import Source, is_given
+from cobaya_djs.data.selection import load_distances
+from cobaya_djs.errors import InputError
+from cobaya_djs.reconstruction.probes import Probes
+from cobaya_djs.reconstruction.result import Reconstruction, estimate, make_estimator
+from cobaya_djs.report import style
+from cobaya_djs.report.w_plots import plot_reconstruction
+from cobaya_djs.storage import FORMATS, PathLike, atomic, refuse_overwrite, together
+
+
+def reconstruct(
+    chain: PathLike | None = None,
+    *,
+    supernovae: Source = None,
+    supernovae_covariance: Source = None,
+    supernovae_systematics: Source = None,
+    bao: Source = None,
+    bao_covariance: Source = None,
+    bao_rs_fid: float = 1,
+    hubble: Source = None,
+    hubble_covariance: Source = None,
+    omegam: Sequence[float] | None = None,
+    weights: str | Sequence[float] = "evidence",
+    nodes: int = 40,
+    mocks: int = 1000,
+    seed: int = 0,
+    burn_in: float | None = None,
+    packages_path: PathLike | None = None,
+    output: PathLike | None = None,
+    force: bool = False,
+) -> Reconstruction:
+    """Reconstruct w(z) from data given by name or file, or take its band from a `chain`.
+
+    A table may also be a DataFrame, an Astropy table, an array or a dict of columns.
+    `omegam` is the (mean, sigma) of a prior. `weights` is "evidence", "chi2", or the weights
+    (slope, curvature) of the penalties. The folder `output` gets w.txt, w.npz, w.pdf and w.png.
+
+    >>> result = reconstruct(supernovae="simulated", omegam=(0.3158, 0.01))
+    >>> bool((abs(result.w + 1) < 3 * result.sigma).all())
+    True
+    """
+    stem = Path(output or "") / "w"
+    table, arrays = stem.with_suffix(".txt"), stem.with_suffix(".npz")
+    if output is not None:
+        refuse_overwrite([table, arrays, *style.figure_files(stem)], force)
+    data = {
+        "supernovae": supernovae,
+        "supernovae_covariance": supernovae_covariance,
+        "supernovae_systematics": supernovae_systematics,
+        "bao": bao,
+        "bao_covariance": bao_covariance,
+        "hubble": hubble,
+        "hubble_covariance": hubble_covariance,
+    }
+    estimator = None
+    if chain is not None:
+        given = {name: is_given(source) for name, source in data.items()} | {
+            "bao_rs_fid": bao_rs_fid != 1 or bao_rs_fid is True,
+            "omegam": omegam is not None,
+            "weights": str(weights) != "evidence",
+            "mocks": mocks != 1000,
+            "seed": seed != 0,
+        }
+        if unused := [f"`{name}`" for name in given if given[name]]:
+            raise InputError(
+                f"A chain brings its own data and priors, and would ignore {', '.join(unused)}. "
+                "Give a CHAIN or data only."
+            )
+        from cobaya_djs.inference.w_band import chain_band  # GetDist is slow to import
+
+        result = chain_band(chain, nodes, burn_in, packages_path)
+    else:
+        if burn_in is not None:
+            raise InputError("`burn_in` is for a chain. Give a CHAIN, or remove it.")
+        packages = packages_path or resolve_packages_path()
+        probes = Probes(*load_distances(data | {"bao_rs_fid": bao_rs_fid}, packages))
+        estimator = make_estimator(probes, nodes, omegam)
+        result = estimate(estimator, weights, mocks, seed)
+    if output is not None and mpi.is_main_process():
+        notes = [f"cobaya-djs reconstruction, format {FORMATS['reconstruction']}", result.summary()]
+        rows, header = np.c_[result.z, result.w, result.sigma], "\n".join([*notes, "z w sigma"])
+        with together(), style.styled():
+            plot_reconstruction(result, estimator, stem)
+            with atomic(table) as scratch:
+                np.savetxt(scratch, rows, "%.6f", header=header, encoding="utf-8")
+            result.save(arrays)
+    return result
