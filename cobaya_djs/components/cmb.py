@@ -8,6 +8,7 @@ import numpy as np
 from cobaya.likelihood import Likelihood
 
 from cobaya_djs.components.base import Component
+from cobaya_djs.components.comparison import Comparison, Mock
 from cobaya_djs.components.overlaps import band_footprint
 from cobaya_djs.components.projection import projector
 from cobaya_djs.components.sky import PLANCK, PlanckInstaller, load_sky
@@ -123,11 +124,10 @@ class Gaussian(PlanckInstaller, Component, Likelihood):
         """A vector whose squares sum to -2 ln L at the current point."""
         return self.statistic.residuals(self._staged() * self._gain())
 
-    def mock(self, rng: np.random.Generator, wishart: bool = False) -> None:
-        """Replace the data by a draw about the current point."""
+    def mock(self, rng: np.random.Generator, wishart: bool = False) -> Mock:
+        """This likelihood for other data, drawn about the current point."""
         values = mock_bands(self.bands, self.model_bands(), rng, wishart)
-        self.statistic = self.statistic.with_data(values)
-        self._states.clear()
+        return Comparison(self.statistic.with_data(values), lambda: self._staged() * self._gain())
 
 
 class JensenShannon(Gaussian):

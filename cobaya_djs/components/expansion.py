@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cobaya_djs.components.comparison import Comparison, Mock
 from cobaya_djs.components.distances import DistanceLikelihood
 from cobaya_djs.cosmology.background import C_KM_S
 from cobaya_djs.divergence.statistics import GaussianStatistic, ModesStatistic
@@ -50,8 +51,8 @@ class Expansion(DistanceLikelihood):
         """A vector whose squares sum to -2 ln L at the theory's current point."""
         return self._statistic.residuals(self._statistic.linear(self._prediction()))
 
-    def mock(self, rng: np.random.Generator) -> None:
-        """Replace the data by the theory's current prediction plus noise."""
+    def mock(self, rng: np.random.Generator) -> Mock:
+        """This likelihood for other data: the theory's current prediction plus noise."""
         noise = self._data.covariance.colour(rng.standard_normal(len(self._data.z)))
-        self._statistic = self._statistic.with_data(self._prediction() + noise)
-        self._states.clear()
+        statistic = self._statistic.with_data(self._prediction() + noise)
+        return Comparison(statistic, lambda: statistic.linear(self._prediction()))

@@ -1,11 +1,14 @@
 """The likelihood of distance data with smooth departures from the theory's w(z) integrated out."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from cobaya.likelihoods.base_classes import BAO, SN
 
 from cobaya_djs.components.cobaya_internals import is_post
+from cobaya_djs.components.comparison import Mock, log_likelihood
 from cobaya_djs.components.dark_energy import FreeFormW, settle_conditions
 from cobaya_djs.components.distances import DistanceLikelihood
 from cobaya_djs.components.theory_inputs import reader
@@ -23,6 +26,28 @@ _DISTANCES = {"angular_diameter_distance", "comoving_radial_distance", "Hubble"}
 _NO_MODES = np.zeros(0)  # the theory's H(z) stands for its dark energy
 
 
+@dataclass(frozen=True)
+class _Marginal:
+    """Probes against a `model` of the current point, with the modes of dw integrated out."""
+
+    probes: Probes
+    model: Callable[[], tuple[Array, Response | None]]
+
+    def logp(self) -> float:
+        prediction, response = self.model()
+        misfit = self.probes.data - prediction
+        chi2 = marginalise(response.kernel, misfit)[0] if response else float(misfit.dot(misfit))
+        return log_likelihood(chi2 + self.probes.floor)
+
+    def residuals(self) -> Array:
+        prediction, response = self.model()
+        misfit = self.probes.data - prediction
+        if response:
+            mean = marginalise(response.kernel, misfit)[1]
+            misfit = np.append(misfit - response.kernel @ mean, mean)
+        return np.append(misfit, self.probes.floor**0.5)
+
+
 class LinearResponse(DistanceLikelihood):
     """Supernovae, BAO and H(z) under one free-form w(z), by the linear response of Saini 2003.
 
@@ -36,6 +61,7 @@ class LinearResponse(DistanceLikelihood):
             raise InputError("`free_form` and `keep_last_scattering` are true or false.")
         self._probes = Probes(*self._load())
         self.sets = self._probes.sets
+        self._marginal = _Marginal(self._probes, self._model)
         # H at the probes' redshifts comes first, then H on the grid of the kernels.
         self._z_hubble = np.append(self._probes.z_hubble, KERNEL_GRID.z if self.free_form else [])
 
@@ -113,27 +139,18 @@ class LinearResponse(DistanceLikelihood):
         return prediction, self._departure.response(lengths, background)
 
     def logp(self, **_: Any) -> float:
-        prediction, response = self._model()
-        misfit = self._probes.data - prediction
-        chi2 = marginalise(response.kernel, misfit)[0] if response else float(misfit.dot(misfit))
-        return -(chi2 + self._probes.floor) / 2 if chi2 < np.inf else -np.inf
+        return self._marginal.logp()
 
     def residuals(self) -> Array:
         """A vector whose squares sum to -2 ln L, less its log-determinant, at the current point."""
-        prediction, response = self._model()
-        misfit = self._probes.data - prediction
-        if response:
-            mean = marginalise(response.kernel, misfit)[1]
-            misfit = np.append(misfit - response.kernel @ mean, mean)
-        return np.append(misfit, self._probes.floor**0.5)
+        return self._marginal.residuals()
 
-    def mock(self, rng: np.random.Generator) -> None:
-        """Replace the data by the current prediction, a dw from the prior, and noise."""
+    def mock(self, rng: np.random.Generator) -> Mock:
+        """This likelihood for other data: the current prediction, a dw from its prior, noise."""
         prediction, response = self._model()
         if response:
             prediction += response.kernel @ rng.standard_normal(response.kernel.shape[1])
-        self._probes = self._probes.mock(prediction, rng)
-        self._states.clear()
+        return _Marginal(self._probes.mock(prediction, rng), self._model)
 
     def departure(self, z: Array) -> tuple[Array, Array]:
         """The mean and covariance of dw(z), given the data and the theory's current point."""

@@ -8,6 +8,7 @@ from cobaya.likelihoods.planck_2018_lowl.EE import EE
 
 from cobaya_djs.components.base import Component
 from cobaya_djs.components.cobaya_internals import low_e_layout
+from cobaya_djs.components.comparison import Comparison, Mock
 from cobaya_djs.components.projection import projector
 from cobaya_djs.divergence.statistics import GaussianStatistic
 from cobaya_djs.errors import InputError
@@ -77,10 +78,10 @@ class Lensing(Component, native):
     def residuals(self) -> Array:
         return self.statistic.residuals(self.statistic.linear(self._model()))
 
-    def mock(self, rng: np.random.Generator) -> None:
+    def mock(self, rng: np.random.Generator) -> Mock:
         noise = self.statistic.covariance.colour(rng.standard_normal(len(self.statistic.data)))
-        self.statistic = self.statistic.with_data(self._model() + noise)
-        self._states.clear()
+        statistic = self.statistic.with_data(self._model() + noise)
+        return Comparison(statistic, lambda: statistic.linear(self._model()))
 
     def logp(self, **_: Any) -> float:
         residuals = self.residuals()

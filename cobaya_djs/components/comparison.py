@@ -1,0 +1,46 @@
+"""Data set against a theory's current point: the core of a likelihood, and all of a mock."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from cobaya_djs.divergence.statistics import Statistic
+from cobaya_djs.errors import Excluded
+from cobaya_djs.storage import Array
+
+
+class Mock(Protocol):
+    """What `likelihood.mock` returns. It follows the current point of the likelihood's provider."""
+
+    def logp(self) -> float:
+        """ln L, which is minus infinity where the point is excluded."""
+
+    def residuals(self) -> Array:
+        """A vector whose squares sum to -2 ln L. Raises `Excluded` where L is zero."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A statistic, and a function that gives `statistic.linear(model)` at the current point."""
+
+    statistic: Statistic
+    staged: Callable[[], Array]
+
+    def logp(self) -> float:
+        try:
+            chi2 = self.statistic.evaluate(self.staged())[0]
+        except Excluded:
+            return -math.inf
+        return log_likelihood(chi2)
+
+    def residuals(self) -> Array:
+        return self.statistic.residuals(self.staged())
+
+    def with_data(self, data: Array) -> "Comparison":
+        return replace(self, statistic=self.statistic.with_data(data))
+
+
+def log_likelihood(chi2: float) -> float:
+    """-chi2 / 2. A theory that gave NaN excludes its point."""
+    return -math.inf if math.isnan(chi2) else -chi2 / 2
