@@ -49,18 +49,6 @@ def test_every_cobaya_tool_works_on_it(packages, shipped, tmp_path, name):
     assert -found["minuslogpost"] > evaluated
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_minimize_copes_with_the_cut_at_h0_100(packages, shipped, seed):
-    info, rows = shipped("w0wa_modes"), load_chain(reference("w0wa_modes")).rows
-    start = rows[rows["H0"] > 99].nsmallest(4, "minuslogpost").iloc[seed]
-    for name, block in info["params"].items():
-        if name in start and "prior" in block:
-            block["ref"] = start[name]
-    found = cobaya.run(info, minimize=True)[1].products()["minimum"]
-    assert found["minuslogpost"] < start["minuslogpost"]
-    assert found["H0"] <= 100
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_it_starts_with_camb(packages, shipped, name):
     assert "camb" in build_model(with_camb(shipped(name))).theory

@@ -6,7 +6,7 @@ import pytest
 from cobaya.theories.camb import CAMB
 
 from cobaya_djs import InputError
-from cobaya_djs.cosmology.boltzmann import BEST_FIT, SETTINGS, run_camb
+from cobaya_djs.cosmology.parameters import BEST_FIT
 from cobaya_djs.emulator.surrogate import Surrogate
 from cobaya_djs.inference.runs import EMULATOR, build_model
 
@@ -38,7 +38,8 @@ def test_the_emulator_and_the_surrogate_act_on_each_name_or_refuse_it():
     for name in names:
         point, original = moved(name)
         # `one` absorbs whatever no component claims.
-        info = {"theory": {EMULATOR: None}, "likelihood": {"one": None}, "params": point}
+        likelihood = {"one": None, "cobaya_djs.Gaussian": {"data": "simulated"}}
+        info = {"theory": {EMULATOR: None}, "likelihood": likelihood, "params": point}
         in_options = {**info, "params": {key: point[key] for key in point if key != name}}
         in_options["theory"] = {EMULATOR: {"extra_args": {name: point[name]}}}
         if original not in MOVED:
@@ -51,7 +52,6 @@ def test_the_emulator_and_the_surrogate_act_on_each_name_or_refuse_it():
         tt = Surrogate().spectra(point)[0]
         for accepted in (info, in_options):
             model = build_model(accepted)
-            model.add_requirements({"Cl": {"tt": 2000}})
             model.logposterior({})
             assert model.provider.get_Cl(ell_factor=True)["tt"] == pytest.approx(tt)
         emulated.setdefault(original, tt)
@@ -59,7 +59,7 @@ def test_the_emulator_and_the_surrogate_act_on_each_name_or_refuse_it():
         assert abs(tt[2:] / Surrogate().spectra(BEST_FIT)[0, 2:] - 1).max() > 3e-3
     assert emulated.keys() == MOVED.keys()
     everything = {name: value for name, value in MOVED.items() if "theta" not in name}
-    expected = run_camb(everything)["spectra"][0, 30:]
+    expected = Surrogate().exact(everything).spectra.cmb()[0, 30:]
     assert Surrogate().spectra(everything)[0, 30:] == pytest.approx(expected, rel=2e-3)
 
 
@@ -81,7 +81,12 @@ def test_the_surrogate_names_what_it_cannot_use(extra, message):
 
 def test_the_surrogate_takes_the_values_that_it_was_trained_at():
     default = camb.CAMBparams()
-    same = {**SETTINGS, "omk": default.omk, "TCMB": default.TCMB, "nrun": default.InitPower.nrun}
+    same = {
+        **Surrogate().description.settings,
+        "omk": default.omk,
+        "TCMB": default.TCMB,
+        "nrun": default.InitPower.nrun,
+    }
     assert np.array_equal(Surrogate().spectra({**BEST_FIT, **same}), Surrogate().spectra(BEST_FIT))
 
 
@@ -104,10 +109,5 @@ def test_linear_response_has_cambs_effect_of_each_name_or_refuses_it():
         value = changes[original]
         for free_form in (False, True):
             ways = ({name: value}, {}, free_form), ({}, {original: value}, free_form)
-            if free_form and original == "omk":
-                for way in ways:
-                    with pytest.raises(InputError, match="omk"):
-                        chi2(*way)
-            else:
-                assert chi2(*ways[0]) == pytest.approx(chi2(*ways[1]), abs=1e-9)
-                assert abs(chi2(*ways[0]) - chi2({}, {}, free_form)) > 1e-3
+            assert chi2(*ways[0]) == pytest.approx(chi2(*ways[1]), abs=1e-9)
+            assert abs(chi2(*ways[0]) - chi2({}, {}, free_form)) > 1e-3

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from cobaya.likelihood import Likelihood
 
 from cobaya_djs import InputError
-from cobaya_djs.cosmology.boltzmann import BEST_FIT
+from cobaya_djs.cosmology.parameters import BEST_FIT
 from cobaya_djs.inference.runs import EMULATOR, build_model, with_camb
 
 Z = np.array([0.0, 0.5, 2.3])
@@ -14,6 +15,16 @@ NEEDS = {
     },
 }
 DERIVED = dict.fromkeys(["omegam", "omegal", "rdrag", "sigma8", "thetastar", "zdrag"])
+
+
+class Sky(Likelihood):
+    """Stands for any likelihood of CMB spectra."""
+
+    def get_requirements(self):
+        return {"Cl": {"tt": 2000}}
+
+    def logp(self, **_):
+        return 0.0
 
 
 def bare(params=None, /, **options):
@@ -64,10 +75,15 @@ def test_it_serves_cobayas_own_likelihoods_as_camb_does(packages, shipped):
     assert ours.loglikes(point)[0] == pytest.approx(theirs.loglikes(point)[0], abs=0.05)
 
 
-def test_distances_alone_need_no_domain():
-    provider, _ = evaluated(bare({"omch2": 0.3, "tau": "omit"}), {"Hubble": {"z": Z}})
-    assert provider.get_Hubble(0) == pytest.approx(67.32)
-    assert not provider.model.theory[EMULATOR].counts
+def test_without_spectra_it_takes_any_densities_curvature_and_neutrinos():
+    params = {"omch2": 0.3, "tau": "omit", "omegak": -0.1, "nnu": 4, "rdrag": None, "omegal": None}
+    info = bare(params, extra_args={"num_massive_neutrinos": 3})
+    needs = {"angular_diameter_distance": {"z": Z}}
+    (ours, derived), (theirs, expected) = evaluated(info, needs), evaluated(with_camb(info), needs)
+    assert derived == pytest.approx(expected, rel=1e-4)
+    distances = [each.get_angular_diameter_distance(Z) for each in (ours, theirs)]
+    assert distances[0] == pytest.approx(distances[1], rel=1e-5)
+    assert not ours.model.theory[EMULATOR].counts
 
 
 @pytest.mark.parametrize(
@@ -100,7 +116,7 @@ def test_distances_alone_need_no_domain():
 )
 def test_what_was_not_trained_is_refused_at_start_up(params, options, message):
     with pytest.raises(InputError, match=message):
-        build_model(bare(params, **options))
+        build_model({**bare(params, **options), "likelihood": {"sky": Sky, "one": None}})
 
 
 @pytest.mark.parametrize("wanted", [{"bb": 100}, {"tt": 4000}])

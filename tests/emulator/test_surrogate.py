@@ -1,15 +1,14 @@
 import camb
 import numpy as np
 import pytest
-from cobaya_djs.emulator.design import TABLE_A
-from cobaya_djs.emulator.universe import OutsideDomain
-from cobaya_djs.emulator.weights import SHIPPED, read_weights
 
-from cobaya_djs import InputError
+from cobaya_djs import InputError, OutsideDomain, Surrogate
 from cobaya_djs.components.sky import load_sky
-from cobaya_djs.cosmology.boltzmann import BEST_FIT, camb_parameters, run_camb
-from cobaya_djs.emulator.surrogate import Surrogate
-from cobaya_djs.storage import save_arrays
+from cobaya_djs.cosmology.boltzmann import camb_parameters
+from cobaya_djs.cosmology.parameters import BEST_FIT
+from cobaya_djs.emulator.model import SHIPPED, TrainedModel
+from cobaya_djs.emulator.training.design import ABOUT, TABLE_A
+from cobaya_djs.storage import load_arrays, save_arrays
 
 TABLE = {"use_tabulated_w": True, "wde_a_array": TABLE_A}
 NO_H0 = {name: value for name, value in BEST_FIT.items() if name != "H0"}
@@ -31,19 +30,16 @@ NO_H0 = {name: value for name, value in BEST_FIT.items() if name != "H0"}
 )
 def test_spectra_match_camb(changes, zone, chi2):
     point = {**BEST_FIT, **changes}
-    surrogate, exact = Surrogate(table_a=changes.get("wde_a_array")), run_camb(point)
-    universe = surrogate.universe(point)
-    prediction, sky = surrogate.predict(universe, point), load_sky("simulated")
-    assert prediction.zone.name == zone
-    error = sky.bin(prediction.cmb() - exact["spectra"][:3])
-    assert np.sum(sky.covariance.whiten(error) ** 2) < chi2
-    assert prediction.potential()[8:401] == pytest.approx(exact["spectra"][3, 8:401], rel=0.003)
-    assert prediction.cmb()[::2, 2:30] == pytest.approx(
-        exact["spectra"][::2, 2:30], rel=0.01 + 0.02 * (zone == "early")
-    )
-    assert prediction.sigma8 == pytest.approx(exact["sigma8"], rel=0.002)
+    surrogate, sky = Surrogate(table_a=changes.get("wde_a_array")), load_sky("simulated")
+    (_, ours, derived), (_, exact, expected) = surrogate.emulate(point), surrogate.exact(point)
+    assert ours.zone.bounds.name == zone
+    assert np.sum(sky.covariance.whiten(sky.bin(ours.cmb() - exact.cmb())) ** 2) < chi2
+    assert ours.potential()[8:401] == pytest.approx(exact.potential()[8:401], rel=0.003)
+    low = pytest.approx(exact.cmb()[::2, 2:30], rel=0.01 + 0.02 * (zone == "early"))
+    assert ours.cmb()[::2, 2:30] == low
+    assert ours.sigma8 == pytest.approx(expected["sigma8"], rel=0.002)
     for name in ("rdrag", "thetastar", "zstar"):
-        assert getattr(universe, name) == pytest.approx(exact[name], rel=1e-5)
+        assert derived[name] == pytest.approx(expected[name], rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -51,10 +47,10 @@ def test_spectra_match_camb(changes, zone, chi2):
 )
 def test_H0_is_recovered_from_either_angle(changes):
     point = {**BEST_FIT, **changes}
-    results = camb.get_background(camb_parameters(point))
+    results = camb.get_background(camb_parameters({**point, "dark_energy_model": "ppf"}))
     H0, star = point.pop("H0"), results.get_derived_params()["thetastar"] / 100
     for angle in ({"thetastar": star}, {"cosmomc_theta": results.cosmomc_theta()}):
-        assert abs(Surrogate().universe({**point, **angle}).H0 / H0 - 1) < 1e-4
+        assert abs(Surrogate().emulate({**point, **angle}).derived["H0"] / H0 - 1) < 1e-4
 
 
 @pytest.mark.parametrize(
@@ -65,7 +61,7 @@ def test_H0_is_recovered_from_either_angle(changes):
         ({**BEST_FIT, "As": 0}, "logA"),
         ({**BEST_FIT, "wa": -4}, "wa"),
         ({**BEST_FIT, "w": 0.5, "wa": -0.6}, "growth history"),
-        ({**NO_H0, "thetastar": 0.0095}, "H0 is beyond 40"),
+        ({**NO_H0, "thetastar": 0.0095}, "H0 = .* is not in 40 to 100"),
         ({**BEST_FIT, "wa": 1.5}, "CAMB rejects"),
         ({**NO_H0, "thetastar": 0.012}, "CAMB rejects"),
     ],
@@ -85,7 +81,22 @@ def test_tables_unlike_the_trained_ones_are_outside():
 
 def test_the_weights_are_small_and_say_where_they_come_from():
     assert SHIPPED.stat().st_size < 5e6
-    assert {"camb", "settings", "box", "zones"} <= set(read_weights(SHIPPED).about)
+    assert TrainedModel.load(SHIPPED).about.items() > ABOUT.items()
+
+
+def test_a_file_sets_its_own_domain_and_inputs(tmp_path):
+    arrays, header = load_arrays(SHIPPED, "emulator")
+    about = header["about"]
+    about["box"]["ns"] = [0.96, 0.97]
+    about["inputs"].remove("mnu")
+    about["settings"]["mnu"] = 0.06
+    save_arrays(tmp_path / "narrow.npz", "emulator", arrays, about=about)
+    narrow = Surrogate(tmp_path / "narrow.npz")
+    assert np.array_equal(narrow.spectra(BEST_FIT), Surrogate().spectra(BEST_FIT))
+    with pytest.raises(OutsideDomain, match="ns = 0.98"):
+        narrow.spectra({**BEST_FIT, "ns": 0.98})
+    with pytest.raises(InputError, match=r"`mnu: 0.1`, only for 0.06"):
+        narrow.spectra({**BEST_FIT, "mnu": 0.1})
 
 
 def test_other_files_are_not_taken_for_weights(tmp_path):
@@ -100,4 +111,4 @@ def test_other_files_are_not_taken_for_weights(tmp_path):
         "cut": "Cannot read",
     }.items():
         with pytest.raises(InputError, match=message):
-            read_weights(tmp_path / f"{name}.npz")
+            Surrogate(tmp_path / f"{name}.npz")

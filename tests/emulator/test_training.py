@@ -1,16 +1,20 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from cobaya_djs.emulator.universe import OutsideDomain
-from cobaya_djs.emulator.weights import SHIPPED, read_weights
 
-from cobaya_djs import InputError
-from cobaya_djs.cosmology.boltzmann import BEST_FIT, DERIVED
-from cobaya_djs.emulator import design
-from cobaya_djs.emulator.network import fit_network
-from cobaya_djs.emulator.polynomial import fit_polynomial
-from cobaya_djs.emulator.surrogate import Surrogate
+from cobaya_djs import InputError, OutsideDomain, Surrogate
+from cobaya_djs.cosmology.parameters import BEST_FIT
+from cobaya_djs.emulator.model import SHIPPED, TrainedModel
+from cobaya_djs.emulator.polynomial import Polynomial
+from cobaya_djs.emulator.recombination import wide_recombination
+from cobaya_djs.emulator.training import design, recombination
+from cobaya_djs.emulator.training.network import fit_network
+from cobaya_djs.emulator.training.polynomial import fit_polynomial
+from cobaya_djs.errors import Excluded
 from cobaya_djs.report import train as training
 from cobaya_djs.report.train import train
+from cobaya_djs.storage import load_arrays
 
 POINTS = np.column_stack([np.ones(300), np.random.default_rng(0).uniform(2, 5, (300, 3))])
 
@@ -33,40 +37,32 @@ def test_the_network_learns_an_oscillation():
 @pytest.fixture
 def calls(monkeypatch):
     """The points that were asked of CAMB. The shipped emulator stands in, to save minutes."""
-    import camb
-
     teachers, calls = (Surrogate(), Surrogate(table_a=design.TABLE_A)), []
 
     def teach(point):
         calls.append(point)
-        teacher = teachers["wde_a_array" in point]
         try:
-            universe = teacher.universe(point)
-            found = teacher.predict(universe, point)
+            _, found, derived = teachers["wde_a_array" in point].emulate(point)
         except OutsideDomain:
-            raise camb.CAMBError from None
+            raise Excluded from None
         spectra = np.vstack([found.cmb(), found.potential()])
-        return {
-            "spectra": spectra,
-            "sigma8": found.sigma8,
-            **{n: getattr(universe, n) for n in DERIVED},
-        }
+        return SimpleNamespace(spectra=spectra, derived={**derived, "sigma8": found.sigma8})
 
-    monkeypatch.setattr(design, "run_camb", teach)
+    monkeypatch.setattr(design, "CambSolution", teach)
     return calls
 
 
 @pytest.fixture
 def no_fit(monkeypatch):
-    """Skips the fit, and returns the lessons that each call would have fitted."""
-    fitted, weights = [], read_weights(SHIPPED)
+    """Skips the fit, and returns the samples that each call would have fitted."""
+    fitted, weights = [], TrainedModel.load(SHIPPED)
 
-    def fit(lessons):
-        fitted.append(lessons)
-        weights.about["points"] = sum("spectra" in each for each in lessons)
+    def fit(samples):
+        fitted.append(samples)
+        weights.about["points"] = sum("spectra" in each for each in samples)
         return weights
 
-    monkeypatch.setattr(training, "fit_weights", fit)
+    monkeypatch.setattr(training, "fit_model", fit)
     return fitted
 
 
@@ -77,7 +73,7 @@ def contents(folder):
 def test_train_resumes_and_learns_its_teacher(tmp_path, calls):
     with pytest.raises(InputError, match="Raise --points"):
         train(tmp_path, 12, processes=1)
-    pupil = Surrogate(read_weights(train(tmp_path, 240, processes=1)))
+    pupil = Surrogate(train(tmp_path, 240, processes=1))
     assert len(calls) == 240 + 1  # one stored point is computed again, as a check
     for H0 in (67.32, 75):
         tt = [each.spectra({**BEST_FIT, "H0": H0})[0, 30:2000] for each in (pupil, Surrogate())]
@@ -101,14 +97,24 @@ def test_a_set_with_another_design_or_other_outputs_is_kept_but_not_used(
     tmp_path, monkeypatch, calls, no_fit, change
 ):
     train(tmp_path, 4, processes=1)
-    stored, draw, teach = contents(tmp_path), design.draw, design.run_camb
+    stored, draw, teach = contents(tmp_path), design.draw, design.training_sample
     if change == "design":  # in one late point only
         for module in design, training:
             monkeypatch.setattr(module, "draw", lambda index, seed=0: draw(index, int(index == 3)))
     else:
         extra = {"age": 13.8} if change == "output" else {"sigma8": 0.5}
-        monkeypatch.setattr(design, "run_camb", lambda point: teach(point) | extra)
+        monkeypatch.setattr(training, "training_sample", lambda index: teach(index) | extra)
     train(tmp_path, 5, processes=1)
     for index, used in enumerate(no_fit[-1]):
-        np.testing.assert_equal(used, design.lesson(index))
+        np.testing.assert_equal(used, training.training_sample(index))
     assert set(stored) <= set(contents(tmp_path))
+
+
+def test_a_small_wide_fit_of_recombination_is_near_the_shipped_one(tmp_path):
+    recombination.fit_wide_recombination(tmp_path / "fit.npz", 32)
+    arrays, header = load_arrays(tmp_path / "fit.npz", "recombination")
+    state = {name: np.mean(span) for name, span in header["limits"].items()}
+    small = recombination.FittedRecombination(
+        Polynomial.from_arrays(arrays, ""), header["variables"]
+    )
+    assert small(state) == pytest.approx(wide_recombination()(state), rel=0.01)

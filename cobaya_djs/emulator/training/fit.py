@@ -208,6 +208,8 @@ def _near(points: _Set, zone: Bounds) -> Array:
 def fit_model(samples: Sequence[Sample]) -> TrainedModel:
     """Fit every zone. Samples that CAMB could not compute are left out."""
     computed = [each for each in samples if np.isfinite(each.get("spectra", np.nan)).all()]
+    if len(computed) < _FEWEST_POINTS:
+        raise InputError(f"{len(computed)} points are too few for a fit. Raise --points.")
     points, recombination = _with_features(computed)
     arrays, used = recombination.polynomial.arrays("recombination/"), np.zeros(len(computed), bool)
     for zone in DESIGN.zones:

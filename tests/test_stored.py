@@ -1,0 +1,70 @@
+"""What release 0.1.0 computed and stored."""
+
+import shutil
+from pathlib import Path
+
+import cobaya
+import numpy as np
+import pytest
+from cobaya.yaml import yaml_load_file
+
+from cobaya_djs import InputError, Surrogate
+from cobaya_djs.cosmology.parameters import BEST_FIT
+from cobaya_djs.emulator.model import SHIPPED
+from cobaya_djs.inference.chains import load_chain
+from cobaya_djs.inference.runs import build_model
+from cobaya_djs.report.train import train
+from cobaya_djs.storage import load_arrays
+
+STORED = Path(__file__).with_name("stored")
+PINNED = np.load(STORED / "chi2.npz")
+RUNS = sorted({key.partition("/")[0] for key in PINNED})
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_each_likelihood_has_the_chi2_that_it_had(packages, shipped, name):
+    model = build_model(shipped(name))
+    found = [-2 * model.logposterior(point).loglikes for point in PINNED[f"{name}/points"]]
+    np.testing.assert_allclose(found, PINNED[f"{name}/chi2"], rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_the_record_of_a_chain_still_makes_its_model(packages, checkout, name):
+    root = checkout / "chains/reference" / name
+    chain, model = load_chain(root), build_model(yaml_load_file(f"{root}.updated.yaml"))
+    row = chain.rows.iloc[0]
+    found = -model.logpost(row[chain.sampled].to_numpy())
+    assert found == pytest.approx(row["minuslogpost"], abs=0.01)
+
+
+def test_weights_of_format_1_open_whole(tmp_path):
+    header = (STORED / "weights_header.json").read_text()
+    np.savez(tmp_path / "old.npz", header=header, **load_arrays(SHIPPED, "emulator")[0])
+    old = Surrogate(tmp_path / "old.npz")
+    assert old.model.fingerprint == "ef8b838f3f2adfc4"  # so these are the arrays of that release
+    assert old.description == Surrogate().description
+    for H0 in (67, 80):
+        point = {**BEST_FIT, "H0": H0}
+        assert np.array_equal(old.spectra(point), Surrogate().spectra(point))
+
+
+def test_training_goes_on_from_a_stored_set(tmp_path):
+    shutil.copytree(STORED / "training", tmp_path / "training")
+    (point,) = tmp_path.glob("training/*/*.npz")
+    written = point.stat().st_mtime_ns
+    with pytest.raises(InputError, match="Raise --points"):
+        train(tmp_path, 1, processes=1)
+    assert list(tmp_path.glob("training/*/*.npz")) == [point]
+    assert point.stat().st_mtime_ns == written
+
+
+def test_a_chain_resumes(tmp_path):
+    shutil.copytree(STORED / "chain", tmp_path, dirs_exist_ok=True)
+    before = np.loadtxt(tmp_path / "simulated.1.txt")
+    for rows in (30, 40):  # the second time, the record has the options that were settled
+        info = yaml_load_file(str(STORED / "chain/simulated.input.yaml"))
+        info["sampler"]["cobaya_djs.FastMCMC"]["max_samples"] = rows
+        cobaya.run(info, output=str(tmp_path / "simulated"), resume=True)
+        after = np.loadtxt(tmp_path / "simulated.1.txt")
+        assert len(after) == rows
+        assert np.array_equal(after[: len(before)], before)
