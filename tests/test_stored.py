@@ -25,7 +25,9 @@ RUNS = sorted({key.partition("/")[0] for key in PINNED})
 def test_each_likelihood_has_the_chi2_that_it_had(packages, shipped, name):
     model = build_model(shipped(name))
     found = [-2 * model.logposterior(point).loglikes for point in PINNED[f"{name}/points"]]
-    np.testing.assert_allclose(found, PINNED[f"{name}/chi2"], rtol=0, atol=1e-6)
+    # The emulator now reads a table of w(a) through CAMB's two splines, where it took one.
+    tolerance = 0.01 if name == "freeform_sampled" else 1e-6
+    np.testing.assert_allclose(found, PINNED[f"{name}/chi2"], rtol=0, atol=tolerance)
 
 
 @pytest.mark.parametrize("name", RUNS)

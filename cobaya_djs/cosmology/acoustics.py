@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
 
 from cobaya_djs.cosmology.background import HUBBLE_DISTANCE, Background, Friedmann, bend
 from cobaya_djs.cosmology.dark_energy import Family
@@ -33,6 +34,8 @@ _RATE_STEP, _SLOPE_STEP = 1e-8, 1e-5
 
 # z_star and z_drag from the `recombination_state`.
 Recombination = Callable[[Mapping[str, float]], Sequence[float]]
+# The sound horizon and the radial distance at last scattering, from the rate.
+_Lengths = Callable[[Array], tuple[float, float]]
 
 
 class Acoustics(NamedTuple):
@@ -120,43 +123,71 @@ class Sound:
     def from_angle(
         self, contents: Contents, theta: float, cosmomc: bool, H0_range: Sequence[float]
     ) -> Background:
-        """The background with this `thetastar` or `cosmomc_theta`, by Newton's method."""
-        friedmann, omk = self.friedmann, contents.omk
-        relics, cold = friedmann.relics(contents.neutrinos), contents.ombh2 + contents.omch2
-        today = cold + relics.today
-        # a^3 rho = fixed + omega_de * scaled, since omega_k = (omega_de + today) omk / (1 - omk).
-        dark_shape = scaled = friedmann.dark_shape(contents.dark_energy)
-        fixed, curvature = relics.on_grid + cold, omk / (1 - omk)
-        if omk:
-            fixed = fixed + curvature * today * friedmann.grid.a
-            scaled = scaled + curvature * friedmann.grid.a
-        plasma = self._plasma(contents.ombh2, cosmomc)
-        z_cosmomc = _hu_sugiyama(contents.ombh2, cold + relics.massive_today) if cosmomc else 0
-        low, high = (max((H0 / 100) ** 2 * (1 - omk) - today, _LEAST_OMEGA_DE) for H0 in H0_range)
+        """The background with this `thetastar` or `cosmomc_theta`. Any other H0 is `Excluded`."""
+        plasma, z_cosmomc = self._plasma(contents.ombh2, cosmomc), 0.0
+        if cosmomc:
+            massive = self.friedmann.relics(contents.neutrinos).massive_today
+            z_cosmomc = _hu_sugiyama(contents.ombh2, contents.ombh2 + contents.omch2 + massive)
+
+        def lengths(rate: Array) -> tuple[float, float]:
+            sums = plasma.rows.dot(rate).tolist()
+            return plasma.lengths(sums, z_cosmomc or self._epochs(contents, sums)[0])
+
+        dark_shape = self.friedmann.dark_shape(contents.dark_energy)
+        if contents.omk:
+            H0 = self._curved_H0(contents, dark_shape, theta, lengths, H0_range)
+        else:
+            H0 = self._flat_H0(contents, dark_shape, theta, lengths, H0_range, plasma.rows)
+        return self.friedmann.solve(contents, H0, dark_shape)
+
+    def _curved_H0(
+        self,
+        contents: Contents,
+        dark_shape: Array,
+        theta: float,
+        lengths: _Lengths,
+        H0_range: Sequence[float],
+    ) -> float:
+        """In open space the angle need not rise with H0. Like CAMB, ask for a change of sign."""
+
+        def miss(H0: float) -> float:
+            background = self.friedmann.solve(contents, H0, dark_shape)
+            horizon, radial = lengths(background.rate)
+            return float(theta * bend(radial, background.omega_k)[0] / horizon - 1)
+
+        try:
+            return float(brentq(miss, *H0_range, rtol=5 * _TOLERANCE))
+        except ValueError:
+            raise Excluded("H0 is not in `theta_H0_range`") from None
+
+    def _flat_H0(
+        self,
+        contents: Contents,
+        dark_shape: Array,
+        theta: float,
+        lengths: _Lengths,
+        H0_range: Sequence[float],
+        rows: Array,
+    ) -> float:
+        """Newton's method in ln omega_de, which takes a third of the steps of a bracket."""
+        relics, cold = self.friedmann.relics(contents.neutrinos), contents.ombh2 + contents.omch2
+        others, today = relics.on_grid + cold, relics.today + cold
+        low, high = (max((H0 / 100) ** 2 - today, _LEAST_OMEGA_DE) for H0 in H0_range)
         omega_de = min(max(_FIRST_OMEGA_DE, low), high)
         for _ in range(20):
-            varying = omega_de * scaled
-            density = fixed + varying
-            if omk and density.min() <= 0:
-                break
+            dark = omega_de * dark_shape
+            density = others + dark
             rate = density**-0.5
-            sums = plasma.rows.dot(rate).tolist()
-            horizon, radial = plasma.lengths(sums, z_cosmomc or self._epochs(contents, sums)[0])
-            distance, bending = bend(radial, curvature * (omega_de + today))
-            if distance <= 0:
-                break
+            horizon, distance = lengths(rate)
             miss = math.log(theta * distance / horizon)
             if abs(miss) < _TOLERANCE:
-                H0 = 100 * math.sqrt((omega_de + today) / (1 - omk))
-                return friedmann.solve(contents, H0, dark_shape)
+                return 100 * math.sqrt(omega_de + today)
             if omega_de == (high if miss > 0 else low):
                 if omega_de == _LEAST_OMEGA_DE:
                     break
                 raise Excluded("H0 is not in `theta_H0_range`")
-            # How ln(horizon / distance) responds to ln omega_de, through the rate and omega_k.
-            shorter = plasma.rows.dot(rate * varying / density).tolist()
-            response = _MPC / 2 * (bending * shorter[0] / distance - shorter[3] / horizon)
-            response -= (bending * radial / distance - 1) / 2 * omega_de / (omega_de + today)
+            shorter = rows.dot(rate * dark / density).tolist()
+            response = _MPC / 2 * (shorter[0] / distance - shorter[3] / horizon)  # of ln theta
             omega_de *= math.exp(miss / max(response, abs(miss) / 2))  # by e^2 at most
             omega_de = min(max(omega_de, low), high)
         raise OutsideDomain("no H0 with a positive dark energy was found for this acoustic angle")

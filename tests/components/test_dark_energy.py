@@ -19,7 +19,9 @@ PARAMS = {
 
 @pytest.fixture
 def table(checkout):
-    return yaml_load_file(str(checkout / "yamls/fragments/w_table.yaml"))
+    options = yaml_load_file(str(checkout / "yamls/fragments/w_table.yaml"))
+    options["extra_args"]["dark_energy_model"] = "ppf"
+    return options
 
 
 def build(theory, **params):

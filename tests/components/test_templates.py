@@ -101,5 +101,5 @@ def test_the_chain_records_what_was_settled_and_resumes_only_with_that(simulated
     simulated_run["likelihood"][DJS]["templates"] = []
     with pytest.raises(LoggedError, match="changed since this run began"):
         run(15)
-    record = yaml_load_file(str(tmp_path / "run.updated.yaml"))
-    assert record["likelihood"][DJS]["templates"] == [["mnu", 0.06, 0.2]]
+    simulated_run["likelihood"][DJS]["templates"] = ["mnu"]
+    assert run(15)[DJS]["templates"] == [["mnu", 0.06, 0.2]]

@@ -53,13 +53,21 @@ def test_curvature_and_neutrinos_match_camb(omk, nnu, massive, mnu):
     assert_same_expansion(found.expansion, expected)
     for name in ("thetastar", "rdrag", "zstar", "zdrag"):
         assert found.derived[name] == pytest.approx(reported[name], rel=1e-4)
-    H0 = point.pop("H0")
-    for angle in (
-        {"thetastar": reported["thetastar"] / 100},
-        {"cosmomc_theta": expected.cosmomc_theta()},
-    ):
-        again = Surrogate().emulate(point | angle, Need.DISTANCES)
-        assert again.derived["H0"] == pytest.approx(H0, rel=3e-4)
+
+
+@pytest.mark.parametrize("name", ["thetastar", "cosmomc_theta"])
+@pytest.mark.parametrize("omk", [-0.15, -0.04, 0.01, 0.06, 0.15])
+@pytest.mark.parametrize("theta", [0.0084, 0.0096, 0.0104])
+def test_in_curved_space_an_angle_gives_cambs_H0_or_cambs_refusal(name, omk, theta):
+    point = {"ombh2": 0.0224, "omch2": 0.12, "omk": omk, "nnu": 3.3, name: theta}
+    try:
+        expected = camb.set_params(**point).H0
+    except camb.CAMBError:
+        with pytest.raises(Excluded):
+            Surrogate().emulate(point, Need.DISTANCES)
+    else:
+        found = Surrogate().emulate(point, Need.DISTANCES).derived["H0"]
+        assert found == pytest.approx(expected, rel=5e-4)
 
 
 def test_a_universe_that_bounced_is_excluded():

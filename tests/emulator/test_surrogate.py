@@ -93,9 +93,9 @@ def test_a_file_sets_its_own_domain_and_inputs(tmp_path):
     save_arrays(tmp_path / "narrow.npz", "emulator", arrays, about=about)
     narrow = Surrogate(tmp_path / "narrow.npz")
     assert np.array_equal(narrow.spectra(BEST_FIT), Surrogate().spectra(BEST_FIT))
-    with pytest.raises(OutsideDomain, match="ns = 0.98"):
+    with pytest.raises(OutsideDomain, match=r"ns = 0\.98"):
         narrow.spectra({**BEST_FIT, "ns": 0.98})
-    with pytest.raises(InputError, match=r"`mnu: 0.1`, only for 0.06"):
+    with pytest.raises(InputError, match=r"`mnu: 0\.1`, only for 0\.06"):
         narrow.spectra({**BEST_FIT, "mnu": 0.1})
 
 

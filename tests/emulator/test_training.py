@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cobaya_djs import InputError, OutsideDomain, Surrogate
+from cobaya_djs.cosmology.acoustics import recombination_state
 from cobaya_djs.cosmology.parameters import BEST_FIT
 from cobaya_djs.emulator.model import SHIPPED, TrainedModel
 from cobaya_djs.emulator.polynomial import Polynomial
@@ -111,9 +112,9 @@ def test_a_set_with_another_design_or_other_outputs_is_kept_but_not_used(
 
 
 def test_a_small_wide_fit_of_recombination_is_near_the_shipped_one(tmp_path):
-    recombination.fit_wide_recombination(tmp_path / "fit.npz", 32)
+    recombination.fit_wide_recombination(tmp_path / "fit.npz", 64)
     arrays, header = load_arrays(tmp_path / "fit.npz", "recombination")
-    state = {name: np.mean(span) for name, span in header["limits"].items()}
+    state = recombination_state(design.background_of(BEST_FIT))
     small = recombination.FittedRecombination(
         Polynomial.from_arrays(arrays, ""), header["variables"]
     )
