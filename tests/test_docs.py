@@ -1,5 +1,6 @@
 """The manual's examples, run in order in a folder like a user's. `console` blocks are not run."""
 
+import importlib
 import re
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ from cobaya_djs.inference.runs import build_model, load_run
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(bash|python|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+FILE = re.compile(r"# (\w+\.(?:py|yaml))\n")  # a block that starts so is saved under that name
 PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.read_text("utf-8"))]
 
 
@@ -40,12 +42,16 @@ def write_users_files():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_examples_run(packages, tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=":")
     for folder in ("yamls", "chains/reference"):
         shutil.copytree(ROOT / folder, folder)
     write_users_files()
     for language, code in BLOCK.findall(page.read_text("utf-8")):
-        if language == "bash":
+        if named := FILE.match(code):
+            Path(named[1]).write_text(code)
+            importlib.invalidate_caches()
+        elif language == "bash":
             done = subprocess.run(["bash", "-ec", code], capture_output=True, text=True)
             assert done.returncode == 0, done.stdout + done.stderr
         elif language == "python":
