@@ -27,7 +27,7 @@ _HOMES = {
     "coverage": "report.coverage",
     "fisher": "report.fisher",
     "reconstruct": "report.reconstruct",
-    "scan": "papers.scan",
+    "scan": "report.scan",
     "verify": "report.verify",
     "Surrogate": "emulator.surrogate",
     "Reconstruction": "reconstruction.result",

@@ -39,11 +39,10 @@ def init(folder: Path, force: bool) -> None:
 
     Example: cobaya-djs init my_project
     """
-    from cobaya_djs.inference.runs import init
+    from cobaya_djs.cli.shipped import init
 
-    options.report(
-        f"{len(init(folder, force))} files. Try: cobaya-run yamls/joint_djs.yaml", folder
-    )
+    files = init(folder, force)
+    options.report(f"{len(files)} files. Try: cobaya-run yamls/joint_djs.yaml", folder)
 
 
 @click.command()
@@ -160,7 +159,7 @@ def scan(**settings: Any) -> None:
 
     Example: cobaya-djs scan --x omch2 0.11 0.13 --y H0 60 75
     """
-    from cobaya_djs.papers.scan import scan
+    from cobaya_djs.report.scan import scan
 
     options.report(scan(**settings).summary(), settings["output"])
 
@@ -214,9 +213,8 @@ def train(**settings: Any) -> None:
     """
     from cobaya_djs.report.train import train
 
-    options.report(
-        f"Use it with the emulator's option `weights: {train(**settings)}`.", settings["output"]
-    )
+    file = train(**settings)
+    options.report(f"Use it with the emulator's option `weights: {file}`.", settings["output"])
 
 
 COMMANDS = (demo, init, compare, fisher, coverage, scan, figures, verify, train)

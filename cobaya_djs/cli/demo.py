@@ -7,16 +7,20 @@ from cobaya import mpi
 from cobaya.install import install
 from cobaya.tools import resolve_packages_path
 
+from cobaya_djs.cli.sampling import run_chains
+from cobaya_djs.cli.shipped import shipped_runs
+from cobaya_djs.cosmology.parameters import BEST_FIT
 from cobaya_djs.errors import InputError
-from cobaya_djs.inference.runs import EMULATOR, build_model, load_run, run_chains, shipped_runs
-from cobaya_djs.inference.stores import job_key, resumable
-from cobaya_djs.report.compare import Comparison, compare, comparison_files
+from cobaya_djs.inference.runs import EMULATOR, build_model, load_run
+from cobaya_djs.inference.stores import job_key
+from cobaya_djs.report.compare import PlottedConstraints, compare, comparison_files
 from cobaya_djs.report.reconstruct import reconstruct
+from cobaya_djs.report.resuming import resumable
 from cobaya_djs.report.style import figure_files
 from cobaya_djs.storage import PathLike, refuse_overwrite, together
 
-# In place of lowE. It is cut off inside the emulator's domain.
-TAU_PRIOR = {"dist": "truncnorm", "loc": 0.0543, "scale": 0.007, "a": -6, "b": 6}
+# In place of lowE: Planck's best fit and error, cut off inside the emulator's domain.
+TAU_PRIOR = {"dist": "truncnorm", "loc": BEST_FIT["tau"], "scale": 0.007, "a": -6, "b": 6}
 _LABELS = {"planck": "Gaussian", "djs": "D_JS, power", "modes": "D_JS, modes"}
 
 
@@ -51,11 +55,12 @@ def demo(
     packages_path: str | None = None,
     processes: int | None = None,
     force: bool = False,
-) -> Comparison:
+) -> PlottedConstraints:
     """Sample w0waCDM under a Gaussian likelihood and both weightings of D_JS, and compare."""
     folder = Path(output, data)
     band = [folder / "w.txt", folder / "w.npz", *figure_files(folder / "w")]
     refuse_overwrite([*comparison_files(folder), *band], force)
+    distances: dict[str, Any]
     if data == "simulated":
         runs, distances = [_simulated(kind) for kind in _LABELS], {"supernovae": "simulated"}
     else:
@@ -73,5 +78,5 @@ def demo(
         roots = [run["output"] for run in runs]
         with together():
             if mpi.is_main_process():
-                reconstruct(**distances, packages_path=packages_path, output=folder, force=True)  # type: ignore[arg-type]
+                reconstruct(**distances, packages_path=packages_path, output=folder, force=True)
             return compare(roots, labels=list(_LABELS.values()), output=folder, force=True)

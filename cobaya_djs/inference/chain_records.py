@@ -50,7 +50,8 @@ def _numbered(prefix: Path, marks: str) -> list[Path]:
     """The files PREFIX.1.txt and so on, with any of `marks` before the number, or PREFIX.txt."""
     pattern = re.compile(re.escape(prefix.name) + rf"[{marks}]\d+\.txt")
     files = sorted(file for file in prefix.parent.glob("*.txt") if pattern.fullmatch(file.name))
-    return files or [file for file in [Path(f"{prefix}.txt")] if file.is_file()]
+    single = Path(f"{prefix}.txt")
+    return [single] if not files and single.is_file() else files
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
@@ -75,7 +76,7 @@ def _source(root: Path, given: dict[str, Any]) -> Record | None:
 def _cobaya(root: Path) -> Record:
     updated, original = _beside(root, "updated.yaml"), _beside(root, "input.yaml")
     info = given = _read_yaml(updated)
-    if not Path(info.get("packages_path") or "").is_dir():  # that of another machine
+    if (packages := info.get("packages_path")) and not Path(packages).is_dir():  # another machine's
         del info["packages_path"]
     if "sampler" not in info and original.is_file():
         given = _read_yaml(original)  # only here does `post` record itself and the sampler
@@ -90,7 +91,8 @@ def _cobaya(root: Path) -> Record:
     else:
         files = _numbered(root, ".")
     temperature = 1 if post else options.get("temperature") or 1  # `post` cools a chain
-    return Record(root, files, info, BURN_IN if markov and not trimmed else 0, markov, temperature)
+    burn_in = BURN_IN if markov and not trimmed else 0
+    return Record(root, files, info, burn_in, markov, temperature)
 
 
 def _cosmomc_params(names: ParamNames, bounds: ParamBounds) -> dict[str, Any]:

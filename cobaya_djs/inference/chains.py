@@ -1,8 +1,10 @@
 """Finished chains: read whole, with burn-in removed once and convergence measured."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,10 @@ from cobaya_djs.errors import InputError
 from cobaya_djs.inference.chain_records import read_record
 from cobaya_djs.inference.chain_rows import read_rows
 from cobaya_djs.inference.periodic import Window, centred_window, wrap
+from cobaya_djs.inference.runs import is_simulated, sampled_parameters
 from cobaya_djs.storage import Array, PathLike
 
-CONVERGED = 0.01  # R-1
+CONVERGED = 0.01  # R-1, at which Cobaya's `mcmc` stops by default
 NOT_CONVERGED = "NOT CONVERGED"
 FEW_ROWS = 100  # effective ones, below which a variance is not known to sqrt(2 / N) = 14%
 _SPLIT = 4  # pieces of a chain, as in Cobaya's own R-1
@@ -31,10 +34,10 @@ class Chain:
 
     root: Path
     info: dict[str, Any]
-    parts: list[pd.DataFrame]  # one for each process
+    parts: tuple[pd.DataFrame, ...]  # one for each process
     dropped: int = 0  # rows of burn-in
     markov: bool = True  # False for a nested sampler, whose rows are ordered by likelihood
-    windows: dict[str, Window] = field(default_factory=dict)  # set by `recentred`
+    windows: Mapping[str, Window] = field(default_factory=dict)  # set by `recentred`
 
     @property
     def name(self) -> str:
@@ -63,15 +66,16 @@ class Chain:
         rows = self.rows
         finite = [name for name in self.parameters if np.isfinite(rows[name]).all()]
         means, sigmas = mean_and_sigma(rows[finite].to_numpy(), rows["weight"].to_numpy())
-        return [
-            n for n, moves in zip(finite, sigmas > _ROUNDING * abs(means), strict=True) if moves
-        ]
+        return list(compress(finite, sigmas > _ROUNDING * abs(means)))
+
+    @property
+    def measured(self) -> list[str]:
+        """The varying parameters, less Cobaya's sums of chi2."""
+        return [name for name in self.varying if not name.startswith("chi2")]
 
     @cached_property
     def effective_rows(self) -> float:
-        """Kish's number of equally weighted rows that would be worth as much."""
-        weights = self.rows["weight"]
-        return float(1 / np.sum((weights / weights.sum()) ** 2))
+        return effective_count(self.rows["weight"].to_numpy())
 
     def draw(self, count: int) -> pd.DataFrame:
         """`count` equally weighted rows, spread evenly through the chain."""
@@ -91,6 +95,15 @@ class Chain:
     def label(self, name: str) -> str:
         return str((self.info["params"][name] or {}).get("latex") or name.replace("_", r"\_"))
 
+    def pieces(self) -> list[tuple[Array, Array]]:
+        """The sampled values and the weights of four or more unbroken runs of rows."""
+        cuts = math.ceil(_SPLIT / len(self.parts))
+        pieces: list[tuple[Array, Array]] = []
+        for part in self.parts:
+            values = np.array_split(part[self.sampled].to_numpy(), cuts)
+            pieces += zip(values, np.array_split(part["weight"].to_numpy(), cuts), strict=True)
+        return pieces
+
     def rminus1(self) -> float:
         """Gelman and Rubin's R-1 in the worst direction, over four pieces or more.
 
@@ -102,13 +115,11 @@ class Chain:
         least = _SPLIT / self.effective_rows
         if not self.markov or not self.sampled:
             return least
-        cuts, columns = -(-_SPLIT // len(self.parts)), ["weight", *self.sampled]
-        parts = (part[columns].to_numpy() for part in recentred([self])[0].parts)
-        pieces = [piece for part in parts for piece in np.array_split(part, cuts)]
-        if min(map(len, pieces)) <= 2 * len(columns):
-            return np.inf
-        means = [np.average(piece[:, 1:], axis=0, weights=piece[:, 0]) for piece in pieces]
-        within = np.mean([weighted_covariance(p[:, 1:], p[:, 0]) for p in pieces], axis=0)
+        pieces = recentred([self])[0].pieces()
+        if min(len(values) for values, _ in pieces) <= 2 * (len(self.sampled) + 1):
+            return np.inf  # too few rows for a covariance
+        means = [np.average(values, axis=0, weights=weights) for values, weights in pieces]
+        within = np.mean([weighted_covariance(*piece) for piece in pieces], axis=0)
         between = np.atleast_2d(np.cov(np.transpose(means)))
         try:
             return max(float(linalg.eigvalsh(between, within).max()), least)
@@ -136,7 +147,7 @@ class Chain:
             samples=rows[names].to_numpy(),
             weights=rows["weight"].to_numpy(),
             loglikes=rows["minuslogpost"].to_numpy(),
-            names=[name + "*" * (name not in self.sampled) for name in names],
+            names=[name if name in self.sampled else f"{name}*" for name in names],  # derived
             labels=[self.label(name) for name in names],
             ranges={name: self.windows.get(name) or self.bounds(name) for name in names},
             label=label or self.name,
@@ -146,6 +157,11 @@ class Chain:
         )
         samples.chain_offsets = np.cumsum([0, *map(len, self.parts)])
         return samples
+
+
+def effective_count(weights: Array) -> float:
+    """Kish's number of equally weighted rows that would be worth as much."""
+    return float(1 / np.sum((weights / weights.sum()) ** 2))
 
 
 def weighted_covariance(values: Array, weights: Array) -> Array:
@@ -159,19 +175,7 @@ def mean_and_sigma(values: Array, weights: Array) -> tuple[Array, Array]:
     return mean, np.sqrt(shares @ (values - mean) ** 2)
 
 
-def sampled_parameters(info: dict[str, Any]) -> list[str]:
-    params = info["params"].items()
-    return [name for name, block in params if isinstance(block, dict) and "prior" in block]
-
-
-def is_simulated(info: dict[str, Any]) -> bool:
-    """Whether any likelihood of a run has `simulated` for its data."""
-    blocks = (block for block in info["likelihood"].values() if isinstance(block, dict))
-    options = (value for block in blocks for value in block.values())
-    return any(isinstance(value, str) and value.lower() == "simulated" for value in options)
-
-
-def wrapped(rows: pd.DataFrame, windows: dict[str, Window]) -> pd.DataFrame:
+def wrapped(rows: pd.DataFrame, windows: Mapping[str, Window]) -> pd.DataFrame:
     return rows.assign(**{name: wrap(rows[name], window) for name, window in windows.items()})
 
 
@@ -192,7 +196,8 @@ def recentred(given: Sequence[Chain]) -> list[Chain]:
     found = []
     for chain in given:
         own = {name: window for name, window in windows.items() if name in chain.varying}
-        found.append(replace(chain, parts=[wrapped(p, own) for p in chain.parts], windows=own))
+        parts = tuple(wrapped(part, own) for part in chain.parts)
+        found.append(replace(chain, parts=parts, windows=own))
     return found
 
 
@@ -218,4 +223,4 @@ def load_chain(path: PathLike, burn_in: float | None = None) -> Chain:
         dropped += first
     if min(map(len, parts)) < 2:
         raise InputError(f"{root} has too few rows after burn-in. Let the run go on.")
-    return Chain(root, record.info, parts, dropped, record.markov)
+    return Chain(root, record.info, tuple(parts), dropped, record.markov)

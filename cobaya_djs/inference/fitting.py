@@ -1,5 +1,11 @@
-"""Best fits and their covariances, by least squares through a run's own likelihoods."""
+"""Best fits and their covariances, by least squares through a run's own likelihoods.
 
+A fit minimises |r(x)|^2 + |target - matrix @ x|^2. The residuals r come from the likelihoods that
+have them. The second term is a Gaussian stand-in for the priors and all other likelihoods.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
@@ -7,136 +13,164 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
+from cobaya_djs.components.comparison import Mock
 from cobaya_djs.components.emulator import Emulator
-from cobaya_djs.errors import InputError
+from cobaya_djs.errors import Excluded, InputError
 from cobaya_djs.storage import Array
 
-_ROUNDS = 4
+_ROUNDS = 4  # of fitting the stand-in about the last best fit, and then the point
 _WEAKEST = 1e-3  # of the posterior's curvature, in any direction of a stand-in
+# In conditional sigmas: the Jacobian's step, the tolerances, and the length of the first step.
+_STEP = 0.02
+_SOLVER = {"ftol": None, "xtol": 1e-3, "gtol": 1e-4, "x_scale": 10.0, "max_nfev": 60}
+_UNMEASURED = 10  # the error of a direction that the data leave free, in widths of its prior
+_EMULATED_PAIRS, _EXACT_PAIRS = 6, 2  # of points in a cloud, for each term of the quadratic
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """-2 ln posterior = |target - matrix @ x|^2 + const, for all that gives no residuals."""
+
+    matrix: Array
+    target: Array
+    misfit: float = 0.0  # rms of ln posterior about this Gaussian, over the posterior
+
+    def residuals(self, point: Array) -> Array:
+        return np.asarray(self.target - self.matrix @ point)
+
+    def mock(self, truth: Array, rng: np.random.Generator) -> "StandIn":
+        return replace(self, target=self.matrix @ truth + rng.standard_normal(len(self.target)))
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A best fit, and the Gaussian stand-in |target - matrix @ x|^2 that it was made with.
-
-    The stand-in takes the place of the priors and of the likelihoods without `residuals`.
-    """
+    """The sampled parameters at the peak, in the run's order, and the Gaussian about it."""
 
     point: Array
     covariance: Array
-    matrix: Array
-    target: Array
-    misfit: float = 0.0  # rms of ln posterior about the stand-in, over the posterior
+    stand_in: StandIn
 
     @property
     def sigma(self) -> Array:
         return np.asarray(np.diag(self.covariance) ** 0.5)
 
-
-def centres_and_steps(model: Any) -> tuple[Array, Array]:
-    """A typical point and a small step for each sampled parameter, from `ref` or the prior."""
-    prior, centres, steps = model.prior, [], []
-    blocks = model.parameterization.sampled_params_info().values()
-    for block, pdf, ref in zip(blocks, prior.pdf, prior.ref_pdf, strict=True):
-        spread = hasattr(ref, "mean") and hasattr(ref, "rvs")
-        centre = ref.mean() if spread else ref
-        centres.append(pdf.mean() if centre is None or np.isnan(centre) else centre)
-        steps.append(block.get("proposal") or (ref.std() if spread else pdf.std() / 10))
-    return np.array(centres, dtype=float), np.array(steps, dtype=float)
+    @property
+    def conditional_sigma(self) -> Array:
+        """Each parameter's error with all the others held."""
+        return np.asarray(np.diag(np.linalg.inv(self.covariance)) ** -0.5)
 
 
-def split_likelihoods(model: Any) -> tuple[list[Any], list[str]]:
-    """The likelihoods that give residuals, and the names of those that get a stand-in."""
-    own = [each for each in model.likelihood.values() if hasattr(each, "residuals")]
-    return own, [name for name, each in model.likelihood.items() if each not in own]
+def with_residuals(model: Any) -> list[Any]:
+    """The likelihoods that give residuals, and so can draw mocks."""
+    return [each for each in model.likelihood.values() if hasattr(each, "residuals")]
 
 
-def _evaluate(model: Any, point: Array) -> tuple[Array, float] | None:
-    """The residuals and the rest of ln posterior; None if the point is excluded."""
-    logpost = model.logpost(point)
-    if not np.isfinite(logpost):
-        return None
-    residuals = np.concatenate([[], *(each.residuals() for each in split_likelihoods(model)[0])])
-    return residuals, logpost + residuals @ residuals / 2
+def stood_in_for(model: Any) -> list[str]:
+    """The names of the other likelihoods."""
+    return [name for name, each in model.likelihood.items() if not hasattr(each, "residuals")]
 
 
-def refit(model: Any, start: Fit) -> Fit:
-    """The best fit to the likelihoods' present data, found from `start`."""
-    scale = np.diag(np.linalg.inv(start.covariance)) ** -0.5
-    if (first := _evaluate(model, start.point)) is None:
-        raise InputError("The posterior is zero where the fit starts. Move each `ref` inside it.")
-    excluded = np.full(len(first[0]), np.inf)
+def _evaluate(model: Any, data: Sequence[Mock], point: Array) -> tuple[Array, float]:
+    """The residuals of `data`, and the model's ln posterior. Raises `Excluded`."""
+    log_posterior = model.logpost(point)
+    if not np.isfinite(log_posterior):
+        raise Excluded("the posterior is zero")
+    return np.concatenate([[], *(each.residuals() for each in data)]), log_posterior
+
+
+def refit(model: Any, data: Sequence[Mock], start: Fit) -> Fit:
+    """The best fit from `start`, with its stand-in. `data` is `with_residuals`, or their mocks."""
+    scale = start.conditional_sigma
+    try:
+        count = len(_evaluate(model, data, start.point)[0])
+    except Excluded:
+        raise InputError(
+            "The posterior is zero where the fit starts. Move each `ref` inside it."
+        ) from None
 
     def residuals(offset: Array) -> Array:
         point = start.point + scale * offset
-        found = _evaluate(model, point)
-        return np.append(
-            excluded if found is None else found[0], start.target - start.matrix @ point
-        )
+        try:
+            of_data = _evaluate(model, data, point)[0]
+        except Excluded:
+            of_data = np.full(count, np.inf)  # the solver then shortens its step
+        return np.append(of_data, start.stand_in.residuals(point))
 
     def jacobian(offset: Array) -> Array:
         centre, columns = residuals(offset), []
-        for step in 0.02 * np.eye(len(offset)):
+        for step in _STEP * np.eye(len(offset)):
             change = residuals(offset + step) - centre
             if not np.isfinite(change).all():  # at an edge of the prior
                 change = centre - residuals(offset - step)
-            columns.append(np.nan_to_num(change / 0.02, posinf=0, neginf=0))
+            columns.append(np.nan_to_num(change / _STEP, posinf=0, neginf=0))
         return np.transpose(columns)
 
     low, high = (model.prior.bounds().T - start.point) / scale
-    best = least_squares(
-        residuals,
-        0 * scale,
-        jacobian,
-        (low, high),
-        ftol=None,
-        xtol=1e-3,
-        gtol=1e-4,
-        max_nfev=60,
-        x_scale=10.0,
-    )
-    # A direction that the data leave free gets about ten times the prior's width.
-    floor = np.diag((scale / np.ptp(model.prior.bounds(confidence=0.999), axis=1)) ** 2 / 100)
-    covariance = np.linalg.inv(best.jac.T @ best.jac + floor) * np.outer(scale, scale)
+    best = least_squares(residuals, np.zeros_like(scale), jacobian, (low, high), **_SOLVER)
+    prior_width = np.ptp(model.prior.bounds(confidence=0.999), axis=1)
+    precision = best.jac.T @ best.jac + np.diag((scale / prior_width) ** 2 / _UNMEASURED**2)
+    covariance = np.linalg.inv(precision) * np.outer(scale, scale)
     return replace(start, point=start.point + scale * best.x, covariance=covariance)
 
 
-def _with_stand_in(model: Any, fit: Fit, rng: np.random.Generator) -> Fit:
+def _quadratic(cloud: Array, values: Array) -> tuple[Array, Array, float]:
+    """g and H of values = c + g.y - y.H.y / 2 over the rows y of `cloud`, and the rms misfit."""
+    size = cloud.shape[1]
+    rows, columns = np.array(list(combinations_with_replacement(range(size), 2))).T
+    design = np.column_stack([np.ones(len(cloud)), cloud, cloud[:, rows] * cloud[:, columns]])
+    terms = np.linalg.lstsq(design, values, rcond=None)[0]
+    upper = np.zeros((size, size))
+    upper[rows, columns] = terms[size + 1 :]
+    return terms[1 : size + 1], -upper - upper.T, float(np.std(values - design @ terms))
+
+
+def _stand_in(model: Any, fit: Fit, rng: np.random.Generator) -> StandIn:
     """Fit a quadratic to the rest of ln posterior, over a cloud the size of the posterior.
 
     Unlike second derivatives at the peak, this copes with tables such as lowE's.
     """
-    size = len(fit.point)
-    pairs = np.array(list(combinations_with_replacement(range(size), 2))).T
-    cheap = any(isinstance(theory, Emulator) for theory in model.theory.values())
-    prior = np.diag([pdf.var() for pdf in model.prior.pdf])
-    root = np.linalg.cholesky(np.linalg.inv(np.linalg.inv(fit.covariance) + np.linalg.inv(prior)))
-    cloud = rng.standard_normal(((6 if cheap else 2) * (pairs.shape[1] + size), size))
-    found = [(y, _evaluate(model, fit.point + root @ y)) for y in np.vstack([cloud, -cloud])]
-    cloud = np.array([y for y, value in found if value is not None])
-    if len(cloud) <= pairs.shape[1] + size + 1:
+    size, data = len(fit.point), with_residuals(model)
+    terms = size + size * (size + 1) // 2  # but for the constant
+    emulated = any(isinstance(theory, Emulator) for theory in model.theory.values())
+    prior_precision = np.diag([1 / pdf.var() for pdf in model.prior.pdf])
+    root = np.linalg.cholesky(np.linalg.inv(np.linalg.inv(fit.covariance) + prior_precision))
+    draws = rng.standard_normal(((_EMULATED_PAIRS if emulated else _EXACT_PAIRS) * terms, size))
+    cloud, rest = [], []
+    for offset in np.vstack([draws, -draws]):
+        with suppress(Excluded):
+            residuals, log_posterior = _evaluate(model, data, fit.point + root @ offset)
+            cloud.append(offset)
+            rest.append(log_posterior + residuals @ residuals / 2)
+    if len(cloud) <= terms + 1:
         raise InputError("The best fit lies in a corner of the prior. Widen the prior, or sample.")
-    rest = np.array([value[1] for _, value in found if value is not None])
-    design = np.column_stack([np.ones(len(cloud)), cloud, cloud[:, pairs[0]] * cloud[:, pairs[1]]])
-    terms = np.linalg.lstsq(design, rest, rcond=None)[0]
-    upper = np.zeros((size, size))
-    upper[pairs[0], pairs[1]] = terms[size + 1 :]
-    curvatures, axes = np.linalg.eigh(-upper - upper.T)
+    gradient, curvature, misfit = _quadratic(np.array(cloud), np.array(rest))
+    curvatures, axes = np.linalg.eigh(curvature)
     strength = np.sqrt(np.maximum(curvatures, _WEAKEST))
     # The symmetric root does not depend on how equal curvatures are given their axes.
     matrix = axes * strength @ axes.T @ np.linalg.inv(root)
-    target = matrix @ fit.point + axes / strength @ axes.T @ terms[1 : size + 1]
-    return replace(fit, matrix=matrix, target=target, misfit=float(np.std(rest - design @ terms)))
+    return StandIn(matrix, matrix @ fit.point + axes / strength @ axes.T @ gradient, misfit)
+
+
+def _first_guess(model: Any) -> Fit:
+    """A typical point and a small step for each sampled parameter, from `ref` or the prior."""
+    prior, centres, steps = model.prior, [], []
+    blocks = model.parameterization.sampled_params_info().values()
+    for block, pdf, ref in zip(blocks, prior.pdf, prior.ref_pdf, strict=True):
+        is_distribution = hasattr(ref, "rvs")
+        centre = ref.mean() if is_distribution else ref
+        centres.append(pdf.mean() if centre is None or np.isnan(centre) else centre)
+        steps.append(block.get("proposal") or (ref.std() if is_distribution else pdf.std() / 10))
+    nothing = StandIn(np.empty((0, len(centres))), np.empty(0))
+    return Fit(np.array(centres, dtype=float), np.diag(np.square(steps, dtype=float)), nothing)
 
 
 def best_fit(model: Any) -> Fit:
     """The peak of the posterior and the Gaussian about it. The model is left at the peak."""
     if not model.prior.d():
         raise InputError("The run samples no parameter. Give one a `prior`.")
-    centre, steps = centres_and_steps(model)
-    fit = Fit(centre, np.diag(steps**2), np.empty((0, len(centre))), np.empty(0))
-    rng = np.random.default_rng(0)
+    fit, rng = _first_guess(model), np.random.default_rng(0)
     for _ in range(_ROUNDS):
-        fit = refit(model, _with_stand_in(model, fit, rng))
+        fit = replace(fit, stand_in=_stand_in(model, fit, rng))
+        fit = refit(model, with_residuals(model), fit)
     model.logposterior(fit.point)
     return fit

@@ -13,21 +13,18 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import Array, load_arrays, save_arrays
+from cobaya_djs.inference.stores import load_task, save_task, stored_tasks
+from cobaya_djs.storage import Array
 
 Task = Callable[[int], Mapping[str, Any]]
 
 
-def _run(task: Task, index: int, path: Path | None) -> tuple[int, dict[str, Array]]:
+def _run(task: Task, index: int, store: Path | None) -> tuple[int, dict[str, Array]]:
     with threadpool_limits(1):
         result = {name: np.asarray(value) for name, value in task(index).items()}
-    if path:
-        save_arrays(path, "task", result)
+    if store:
+        save_task(store, index, result)
     return index, result
-
-
-def task_file(store: Path, index: int) -> Path:
-    return store / f"{index:06d}.npz"
 
 
 @contextmanager
@@ -55,10 +52,10 @@ def parallel_map(
     """
     if processes is not None and processes < 1:
         raise InputError("--processes must be at least 1.")
-    paths = [task_file(store, index) if store else None for index in range(count)]
-    done = {i: load_arrays(p, "task")[0] for i, p in enumerate(paths) if p and p.exists()}
+    done = {index: load_task(store, index) for index in stored_tasks(store, count)} if store else {}
     mpi.sync_processes()  # every rank lists the store before any rank adds to it
-    mine = [index for index in range(count) if index not in done][mpi.rank() :: mpi.size()]
+    missing = [index for index in range(count) if index not in done]
+    mine = missing[mpi.rank() :: mpi.size()]
     jobs = 1 if mpi.more_than_one_process() else min(processes or joblib.cpu_count(), len(mine))
     pool = joblib.Parallel(max(jobs, 1), return_as="generator_unordered", batch_size=1)
     fresh = {}
@@ -67,7 +64,7 @@ def parallel_map(
         _workers_without_mpi(),
         tqdm(total=count, initial=len(done), desc=label, disable=quiet) as bar,
     ):
-        for index, result in pool(joblib.delayed(_run)(task, i, paths[i]) for i in mine):
+        for index, result in pool(joblib.delayed(_run)(task, index, store) for index in mine):
             fresh[index] = result
             bar.update(min(mpi.size(), count - bar.n))
     for part in mpi.allgather(fresh):

@@ -1,17 +1,13 @@
-"""Run files: the shipped ones, users' ones, and Cobaya models made from them."""
+"""Run files, and the Cobaya models made from them."""
 
 import logging
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import cobaya
-from cobaya import mpi
 from cobaya.log import LoggedError
 from cobaya.model import get_model
 from cobaya.tools import deepcopy_where_possible
@@ -20,32 +16,10 @@ from cobaya.yaml import InputSyntaxError, yaml_load_file
 from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
 from cobaya_djs.emulator.model import trained_model
 from cobaya_djs.errors import InputError
-from cobaya_djs.inference.parallel import parallel_map
-from cobaya_djs.storage import PathLike, atomic, refuse_overwrite, together, writing
+from cobaya_djs.storage import PathLike
 
 EMULATOR = "cobaya_djs.Emulator"
 Run = PathLike | Mapping[str, Any]
-
-
-def shipped_runs() -> Path:
-    """The folder of run files: inside an installed package, and beside it in a checkout."""
-    package = Path(__file__).parents[1]
-    return package / "yamls" if (package / "yamls").is_dir() else package.parent / "yamls"
-
-
-def init(folder: PathLike, force: bool = False) -> list[Path]:
-    """Copy the shipped run files to `folder`/yamls."""
-    source = shipped_runs()
-    copies = {
-        Path(folder, "yamls", f.relative_to(source)): f for f in sorted(source.rglob("*.yaml"))
-    }
-    refuse_overwrite(copies, force)
-    mpi.sync_processes()
-    with together():
-        for target, original in copies.items() if mpi.is_main_process() else ():
-            with atomic(target) as scratch:
-                shutil.copyfile(original, scratch)
-    return list(copies)
 
 
 def load_run(run: Run) -> dict[str, Any]:
@@ -65,6 +39,18 @@ def run_name(run: Run) -> str:
     return Path(run.get("output") or "run").name if isinstance(run, Mapping) else Path(run).stem
 
 
+def sampled_parameters(info: dict[str, Any]) -> list[str]:
+    params = info["params"].items()
+    return [name for name, block in params if isinstance(block, dict) and "prior" in block]
+
+
+def is_simulated(info: dict[str, Any]) -> bool:
+    """Whether any likelihood of a run has `simulated` for its data."""
+    blocks = (block for block in info["likelihood"].values() if isinstance(block, dict))
+    options = (value for block in blocks for value in block.values())
+    return any(isinstance(value, str) and value.lower() == "simulated" for value in options)
+
+
 @contextmanager
 def quiet_cobaya() -> Iterator[None]:
     """Keep Cobaya's log out of a command's output, and pass its errors on as ours."""
@@ -79,9 +65,15 @@ def quiet_cobaya() -> Iterator[None]:
 
 
 def build_model(info: Mapping[str, Any], packages_path: str | None = None) -> Any:
+    """The model of a run file or of a chain's record.
+
+    Some options of the likelihoods are settled by what the run varies. The record has them, and
+    so has `model.info()`: fix parameters in one of those, and the likelihood stays the same.
+    """
     blocks = ("theory", "likelihood", "params", "prior", "packages_path")
+    given = {block: info[block] for block in blocks if block in info}
     with quiet_cobaya():
-        return get_model({k: info[k] for k in blocks if k in info}, packages_path=packages_path)
+        return get_model(given, packages_path=packages_path)
 
 
 _shared: dict[str, Any] = {}
@@ -103,33 +95,23 @@ class SharedModel:
         return _shared[self.call]
 
 
+def _camb_options(emulator: Mapping[str, Any], params: Mapping[str, Any]) -> dict[str, Any]:
+    trained_with = trained_model(emulator.get("weights")).description.settings
+    settings = {**trained_with, **(emulator.get("extra_args") or {})}
+    extra_args = {name: value for name, value in settings.items() if name not in params}
+    if "wde_a_array" in extra_args:  # or camb would take the parameters that made the table
+        extra_args.update(CPL.defaults)
+    shared = {option: emulator[option] for option in ("requires", "path") if emulator.get(option)}
+    return {"extra_args": extra_args, **shared}
+
+
 def with_camb(info: Mapping[str, Any]) -> dict[str, Any]:
     """The same run with CAMB in the emulator's place, under the settings that it emulates."""
     theory = {}
     for name, block in (info.get("theory") or {}).items():
-        block = block or {}
-        if EMULATOR in (name, block.get("class")):
-            settings = trained_model(block.get("weights")).description.settings
-            extra_args = {**settings, **(block.get("extra_args") or {})}
-            extra_args = {k: v for k, v in extra_args.items() if k not in info["params"]}
-            if "wde_a_array" in extra_args:  # or camb would take the parameters that made the table
-                extra_args.update(CPL.defaults)
-            shared = {key: block[key] for key in ("requires", "path") if block.get(key)}
-            name, block = "camb", {"extra_args": extra_args, **shared}
-        theory[name] = block
+        options = block or {}
+        if EMULATOR in (name, options.get("class")):
+            theory["camb"] = _camb_options(options, info["params"])
+        else:
+            theory[name] = options
     return {**info, "theory": theory}
-
-
-def _sample(runs: list[dict[str, Any]], index: int) -> dict[str, Any]:
-    with quiet_cobaya(), writing(runs[index]["output"]):
-        cobaya.run(runs[index], debug=logging.CRITICAL)
-    return {}
-
-
-def run_chains(runs: list[dict[str, Any]], processes: int | None = None) -> None:
-    """Sample each run: side by side on local cores, or in turn with a chain on every MPI rank."""
-    if mpi.more_than_one_process():
-        for index in range(len(runs)):
-            _sample(runs, index)
-    else:
-        parallel_map(partial(_sample, runs), len(runs), "Chains", processes=processes)

@@ -1,56 +1,40 @@
-"""Folders of finished work, from which a stopped job goes on. Nothing in them is deleted."""
+"""A store: the folder in which a job keeps each finished task, under the task's index."""
 
 import json
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from itertools import count
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from cobaya import mpi
 
-from cobaya_djs.storage import fingerprint, write_text, writing
+from cobaya_djs.storage import Array, fingerprint, load_arrays, save_arrays
+
+
+def _without_renames(value: Any) -> Any:
+    """Cobaya lists a parameter's other names in a different order in each process."""
+    if not isinstance(value, Mapping):
+        return value
+    return {key: _without_renames(item) for key, item in value.items() if key != "renames"}
 
 
 def job_key(job: Mapping[str, Any]) -> str:
     """A hash of all that a job's results depend on, the same on every rank."""
-
-    def settled(value: Any) -> Any:
-        # Cobaya lists a parameter's other names in a different order in each process.
-        if not isinstance(value, Mapping):
-            return value
-        return {key: settled(item) for key, item in value.items() if key != "renames"}
-
-    key: str = mpi.share(fingerprint(json.dumps(settled(job), sort_keys=True, default=str)))
-    return key
+    text = json.dumps(_without_renames(job), sort_keys=True, default=str)
+    return str(mpi.share(fingerprint(text)))
 
 
-def set_aside(store: Path) -> None:
-    """Rename a store to NAME.old1, or the next such name, so that its job starts anew."""
-    mpi.sync_processes()
-    if mpi.is_main_process() and store.exists():
-        names = (store.with_name(f"{store.name}.old{number}") for number in count(1))
-        with writing(store):
-            old = store.rename(next(name for name in names if not name.exists()))
-        print(f"Starting anew. The earlier work is kept in {old}.", file=sys.stderr)
-    mpi.sync_processes()
+def _task_file(store: Path, index: int) -> Path:
+    return store / f"{index:06d}.npz"
 
 
-@contextmanager
-def resumable(store: Path, key: str, force: bool) -> Iterator[None]:
-    """Enclose a job that keeps its work in `store`, up to the writing of its results.
+def stored_tasks(store: Path, count: int) -> list[int]:
+    """Those of the first `count` tasks that are finished."""
+    return [index for index in range(count) if _task_file(store, index).exists()]
 
-    `force` starts anew. A forced job that was stopped must be forced again to replace the old
-    results, so it leaves a mark, by which that second call knows to go on.
-    """
-    mark = store.with_name(f".{store.name}.forced")
-    if force and not mpi.share(mark.is_file() and mark.read_text(encoding="utf-8") == key):
-        set_aside(store)
-        if mpi.is_main_process():
-            write_text(mark, key)
-    with writing(store):
-        store.mkdir(parents=True, exist_ok=True)
-    yield
-    if mpi.is_main_process():
-        mark.unlink(missing_ok=True)
+
+def load_task(store: Path, index: int) -> dict[str, Array]:
+    return load_arrays(_task_file(store, index), "task")[0]
+
+
+def save_task(store: Path, index: int, result: Mapping[str, Array]) -> None:
+    save_arrays(_task_file(store, index), "task", result)

@@ -7,7 +7,7 @@ from cobaya import mpi
 
 from cobaya_djs.divergence.measure import jensen_shannon
 from cobaya_djs.papers.saini import saini_figures, saini_stems
-from cobaya_djs.papers.scan import scan
+from cobaya_djs.report.scan import scan
 from cobaya_djs.report.style import figure_files, new_figure, save_figure, styled
 from cobaya_djs.storage import PathLike, refuse_overwrite, together
 
@@ -15,13 +15,15 @@ _REFERENCE = "cosmology rocks"
 _MESSAGES = ("rocks cosmology", "cosmology", "ccooooss", "cos", "rocks", "lgy", "tape")
 
 
+def _counts(text: str) -> list[int]:
+    return [text.count(letter) for letter in ascii_lowercase]
+
+
 def _letters(stem: Path) -> None:
     """Fig. 1 of Stephens, Vannah & Gleiser 2020."""
-    reference, *counts = (
-        [text.count(c) for c in ascii_lowercase] for text in (_REFERENCE, *_MESSAGES)
-    )
+    bits = [jensen_shannon(_counts(_REFERENCE), _counts(text), base=2) for text in _MESSAGES]
     figure, panel = new_figure(height=2)
-    bars = panel.barh(_MESSAGES, [jensen_shannon(reference, each, base=2) for each in counts])
+    bars = panel.barh(_MESSAGES, bits)
     panel.bar_label(bars, fmt="%.3f", padding=2)
     panel.invert_yaxis()
     panel.set(xlabel=rf"$\mathcal{{D}}_\mathrm{{JS}}$ from '{_REFERENCE}' [bits]", xlim=(0, 1.2))

@@ -2,13 +2,14 @@
 
 from matplotlib.figure import Figure
 
-from cobaya_djs.data.bands import CMB_SPECTRA, BandPowers
+from cobaya_djs.data.bands import CMB_SPECTRA
+from cobaya_djs.inference.fisher import BandShares
 from cobaya_djs.report.style import COLOURS, PAGE, new_figure
-from cobaya_djs.storage import Array
 
 
-def plot_shares(bands: BandPowers, model: Array, shares: Array) -> Figure:
+def plot_shares(fit: BandShares) -> Figure:
     """Each spectrum, its residuals, and each band's share of D_JS."""
+    bands, model, percent = fit.data, fit.model, 100 * fit.shares / fit.shares.sum()
     names = bands.names
     figure, axes = new_figure(3, len(names), PAGE, 4.4, sharex="col", squeeze=False)
     dots = {"marker": ".", "ms": 2, "ls": "none", "color": COLOURS[0]}
@@ -20,7 +21,7 @@ def plot_shares(bands: BandPowers, model: Array, shares: Array) -> Figure:
         top.set_title(name.upper())
         middle.plot(ell, (data - model[inside]) / sigma, **dots)
         middle.axhline(0, color=COLOURS[1], lw=0.8)
-        bottom.vlines(ell, 0, 100 * shares[inside] / shares.sum(), color=COLOURS[2], lw=0.7)
+        bottom.vlines(ell, 0, percent[inside], color=COLOURS[2], lw=0.7)
         bottom.set(xlabel=r"Multipole $\ell$", ylim=(0, None))
     labels = (
         r"$D_\ell$ [$\mu$K$^2$]",

@@ -17,7 +17,7 @@ COLUMN, PAGE = 3.5, 7.2  # inches
 # Okabe and Ito's palette. Lines also differ in dashes, for print in grey.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", "--", "-.", ":")
-FORMATS = ("pdf", "png")
+_EXTENSIONS = ("pdf", "png")
 RC: Any = {
     "font.family": "STIXGeneral",
     "mathtext.fontset": "stix",
@@ -52,7 +52,8 @@ def new_figure(
 
 def plain(text: str) -> str:
     """A user's text as Matplotlib must be given it to show it as it is."""
-    return " " * text.startswith("_") + text.replace("$", r"\$")
+    text = text.replace("$", r"\$")
+    return f" {text}" if text.startswith("_") else text  # a legend hides what starts with "_"
 
 
 def drawable(latex: str, name: str) -> str:
@@ -72,14 +73,14 @@ def drawable(latex: str, name: str) -> str:
 
 
 def figure_files(stem: Path) -> list[Path]:
-    return [stem.with_name(f"{stem.name}.{extension}") for extension in FORMATS]
+    return [stem.with_name(f"{stem.name}.{extension}") for extension in _EXTENSIONS]
 
 
 def save_figure(figure: Figure, stem: Path, simulated: bool = False) -> None:
     """Write stem.pdf and stem.png, marked if they show simulated data."""
     if simulated:
         figure.text(0.995, 1, "SIMULATED DATA", ha="right", va="bottom", size=7, color="0.35")
-    for path, extension in zip(figure_files(stem), FORMATS, strict=True):
+    for path, extension in zip(figure_files(stem), _EXTENSIONS, strict=True):
         content = io.BytesIO()  # Matplotlib hides a full disk behind errors of its own
         figure.savefig(content, format=extension, dpi=200, bbox_inches="tight")
         write_bytes(path, content.getvalue())

@@ -13,7 +13,8 @@ from cobaya_djs.emulator.training import design, recombination
 from cobaya_djs.emulator.training.network import fit_network
 from cobaya_djs.emulator.training.polynomial import fit_polynomial
 from cobaya_djs.errors import Excluded
-from cobaya_djs.report import train as training
+from cobaya_djs.inference import training_set as training
+from cobaya_djs.report import train as command
 from cobaya_djs.report.train import train
 from cobaya_djs.storage import load_arrays
 
@@ -63,7 +64,7 @@ def no_fit(monkeypatch):
         weights.about["points"] = sum("spectra" in each for each in samples)
         return weights
 
-    monkeypatch.setattr(training, "fit_model", fit)
+    monkeypatch.setattr(command, "fit_model", fit)
     return fitted
 
 
