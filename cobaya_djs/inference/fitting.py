@@ -7,6 +7,7 @@ have them. The second term is a Gaussian stand-in for the priors and all other l
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -16,6 +17,7 @@ from scipy.optimize import least_squares
 from cobaya_djs.components.comparison import Mock
 from cobaya_djs.components.emulator import Emulator
 from cobaya_djs.errors import Excluded, InputError
+from cobaya_djs.inference.cuts import Frame, box_frame, cut_frame, cut_sides
 from cobaya_djs.storage import Array
 
 _ROUNDS = 4  # of fitting the stand-in about the last best fit, and then the point
@@ -78,23 +80,24 @@ def _evaluate(model: Any, data: Sequence[Mock], point: Array) -> tuple[Array, fl
     return np.concatenate([[], *(each.residuals() for each in data)]), log_posterior
 
 
-def refit(model: Any, data: Sequence[Mock], start: Fit) -> Fit:
-    """The best fit from `start`, with its stand-in. `data` is `with_residuals`, or their mocks."""
-    scale = start.conditional_sigma
+def _solve(
+    model: Any, data: Sequence[Mock], stand_in: StandIn, frame: Frame
+) -> tuple[Array, Array]:
+    """The best point, and the Jacobian of the residuals there in the frame's variables."""
     try:
-        count = len(_evaluate(model, data, start.point)[0])
+        count = len(_evaluate(model, data, frame.origin)[0])
     except Excluded:
         raise InputError(
             "The posterior is zero where the fit starts. Move each `ref` inside it."
         ) from None
 
     def residuals(offset: Array) -> Array:
-        point = start.point + scale * offset
+        point = frame.origin + frame.axes @ offset
         try:
             of_data = _evaluate(model, data, point)[0]
         except Excluded:
             of_data = np.full(count, np.inf)  # the solver then shortens its step
-        return np.append(of_data, start.stand_in.residuals(point))
+        return np.append(of_data, stand_in.residuals(point))
 
     def jacobian(offset: Array) -> Array:
         centre, columns = residuals(offset), []
@@ -105,12 +108,22 @@ def refit(model: Any, data: Sequence[Mock], start: Fit) -> Fit:
             columns.append(np.nan_to_num(change / _STEP, posinf=0, neginf=0))
         return np.transpose(columns)
 
-    low, high = (model.prior.bounds().T - start.point) / scale
-    best = least_squares(residuals, np.zeros_like(scale), jacobian, (low, high), **_SOLVER)
+    start = np.zeros_like(frame.origin)
+    best = least_squares(residuals, start, jacobian, (frame.low, frame.high), **_SOLVER)
+    return frame.origin + frame.axes @ best.x, best.jac
+
+
+def refit(model: Any, data: Sequence[Mock], start: Fit) -> Fit:
+    """The best fit from `start`, with its stand-in. `data` is `with_residuals`, or their mocks."""
+    scale, solve = start.conditional_sigma, partial(_solve, model, data, start.stand_in)
+    point, jacobian = solve(box_frame(model, start.point, scale))
+    if cut_sides(model, point, scale).any():
+        along_the_cut, _ = solve(cut_frame(model, point, scale))
+        point, jacobian = solve(box_frame(model, along_the_cut, scale))
     prior_width = np.ptp(model.prior.bounds(confidence=0.999), axis=1)
-    precision = best.jac.T @ best.jac + np.diag((scale / prior_width) ** 2 / _UNMEASURED**2)
+    precision = jacobian.T @ jacobian + np.diag((scale / prior_width) ** 2 / _UNMEASURED**2)
     covariance = np.linalg.inv(precision) * np.outer(scale, scale)
-    return replace(start, point=start.point + scale * best.x, covariance=covariance)
+    return replace(start, point=point, covariance=covariance)
 
 
 def _quadratic(cloud: Array, values: Array) -> tuple[Array, Array, float]:
