@@ -19,6 +19,10 @@ LAYERS += ["reconstruction", "emulator"]
 CORE = len(LAYERS)
 LAYERS += ["components", "inference", "report", "papers", "cli", "__main__"]
 COMPONENTS = sorted(path.stem for path in PACKAGE.glob("components/*.yaml"))
+INFERENCE = sorted(path.stem for path in PACKAGE.glob("inference/[a-z]*.py"))
+WRITERS = {"atomic", "together", "writing", "write_text", "write_bytes", "save_arrays", "open"}
+WRITERS |= {"save", "savez", "savetxt", "savefig", "to_csv", "yaml_dump_file", "saveAsText"}
+WRITERS |= {"mkdir", "touch", "unlink", "shutil", "print"}
 
 
 def imports(path):
@@ -35,7 +39,20 @@ def test_imports_point_one_way_and_the_core_knows_no_framework():
         layer = LAYERS.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
         for top, *rest in imports(path):
             assert layer >= CORE or top not in ("cobaya", "getdist", "matplotlib"), path
+            assert layer >= LAYERS.index("report") or top != "matplotlib", path
             assert top != "cobaya_djs" or not rest or LAYERS.index(rest[0]) <= layer, path
+
+
+def names_used(path):
+    """Each name and attribute in a file's code, imported ones included."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if field := {ast.Name: "id", ast.Attribute: "attr", ast.alias: "name"}.get(type(node)):
+            yield getattr(node, field)
+
+
+def test_inference_draws_nothing_and_writes_only_to_a_store():
+    found = {path.name: WRITERS & set(names_used(path)) for path in PACKAGE.glob("inference/*.py")}
+    assert {name: used for name, used in found.items() if used} == {"stores.py": {"save_arrays"}}
 
 
 @pytest.mark.parametrize(
@@ -44,6 +61,7 @@ def test_imports_point_one_way_and_the_core_knows_no_framework():
         ("import cobaya_djs.cli", "numpy"),
         ("from cobaya_djs import PowerStatistic", "cobaya"),
         ("from cobaya_djs import Emulator, JensenShannon, FastMCMC", "matplotlib"),
+        (f"from cobaya_djs.inference import {', '.join(INFERENCE)}", "matplotlib"),
     ],
 )
 def test_nothing_loads_before_it_is_needed(code, absent):

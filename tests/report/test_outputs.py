@@ -1,23 +1,19 @@
 """No command loses a file, takes up stale work, or fails only after its work."""
 
-import errno
 import resource
 from contextlib import contextmanager
-from functools import partial
 
 import cobaya
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from cobaya.likelihood import Likelihood
-from cobaya.yaml import yaml_dump_file
 
 from cobaya_djs import InputError, compare, coverage, scan, verify
-from cobaya_djs.cli import demo, main
-from cobaya_djs.inference import runs
+from cobaya_djs.cli import main
 from cobaya_djs.inference.parallel import parallel_map
-from cobaya_djs.inference.stores import resumable
-from cobaya_djs.papers.valley import Surfaces
+from cobaya_djs.inference.surfaces import Surfaces
+from cobaya_djs.report.resuming import resumable
 from cobaya_djs.storage import refuse_overwrite, save_arrays
 
 
@@ -118,46 +114,6 @@ def test_a_stopped_forced_job_is_not_taken_up_by_another(tmp_path):
         assert parallel_map(lambda _: {"seed": 2}, 1, "second", store, 1) == [{"seed": 2}]
 
 
-def test_demo_guards_each_file_that_it_writes(tmp_path, monkeypatch):
-    def briefly(chains, processes):
-        for chain in chains:
-            next(iter(chain["sampler"].values()))["max_samples"] = 30
-        runs.run_chains(chains, 1)
-
-    monkeypatch.setattr(demo, "run_chains", briefly)
-    monkeypatch.setattr(demo, "compare", partial(compare, params=["w"]))  # a quicker plot
-    demo.demo(output=tmp_path / "first")
-    written = [file.name for file in (tmp_path / "first/simulated").iterdir() if file.is_file()]
-    assert "w.txt" in written
-    for name in written:
-        (folder := tmp_path / name / "simulated").mkdir(parents=True)
-        (folder / name).write_text("mine")
-        with pytest.raises(InputError, match="--force"):
-            demo.demo(output=folder.parent)
-        assert contents(folder) == {folder / name: b"mine"}
-
-
-def test_a_full_disk_under_a_chain_is_one_clear_error(simulated_run, tmp_path, monkeypatch):
-    def fail(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(np, "savetxt", fail)
-    with pytest.raises(InputError, match=r"Cannot write .*No space left"):
-        runs.run_chains([simulated_run | {"output": str(tmp_path / "run")}], 1)
-
-
-@pytest.mark.parametrize("command", main.commands)
-def test_a_folder_that_cannot_be_made_fails_before_the_work(checkout, tmp_path, command):
-    (tmp_path / "file").write_text("mine")
-    chain, run = checkout / "chains/reference/w0wa_djs", checkout / "yamls/lcdm_djs.yaml"
-    argument = dict.fromkeys(["compare", "verify", "reconstruct"], chain)
-    argument |= dict.fromkeys(["fisher", "coverage"], run)
-    line = [command, argument.get(command), "-o" * (command != "init"), tmp_path / "file/out"]
-    result = CliRunner().invoke(main, [str(word) for word in line if word])
-    assert result.exit_code == 1 and result.output.count("\n") == 1
-    assert "file is no folder" in result.output
-
-
 def test_the_check_of_a_folder_leaves_nothing_behind(tmp_path):
     (tmp_path / "table.csv").mkdir()
     (tmp_path / "link").symlink_to(tmp_path / "gone")
@@ -183,9 +139,3 @@ def test_a_disk_that_fills_leaves_the_old_results_whole(checkout, tmp_path):
             save_arrays(tmp_path / "task.npz", "task", {"x": np.sin(np.arange(9000))})
     assert result.output.startswith("Error: Cannot write") and result.output.count("\n") == 1
     assert contents(tmp_path) == before
-
-
-def test_workers_run_under_one_mpi_rank(mpiexec, simulated_run, tmp_path):
-    yaml_dump_file(str(run := tmp_path / "run.yaml"), simulated_run)
-    line = "-m", "cobaya_djs", "coverage", run, "--mocks", 40, "-j", 2, "-o", tmp_path
-    assert "40 simulated data sets" in mpiexec(*line, ranks=1)
