@@ -3,7 +3,7 @@
     python benchmarks/validate_reconstruction.py [CHECK ...]
 
 Needs a packages path with the real data. `bands` reads the reference chains, `emulator` calls
-CAMB 20 times, and `brute_force` computes the distances of 90 million histories.
+CAMB 20 times, and `brute_force` and `curved` compute the distances of 90 and 40 million histories.
 """
 
 import logging
@@ -20,24 +20,27 @@ from scipy import stats
 
 from cobaya_djs import GaussianStatistic, InputError, ModesStatistic, reconstruct
 from cobaya_djs.cosmology.boltzmann import SETTINGS
+from cobaya_djs.cosmology.parameters import Contents
 from cobaya_djs.data.distances import H0, RDRAG, reference_distances
 from cobaya_djs.data.expansion import load_expansion
 from cobaya_djs.data.supernovae import PUBLISHED, load_supernovae, simulate_supernovae
 from cobaya_djs.data.tables import Table
 from cobaya_djs.papers import saini
 from cobaya_djs.reconstruction import evidence
-from cobaya_djs.reconstruction.estimator import OMEGAM, prior_root
+from cobaya_djs.reconstruction.defaults import MOCKS
+from cobaya_djs.reconstruction.estimate import estimate
+from cobaya_djs.reconstruction.estimator import make_estimator
 from cobaya_djs.reconstruction.marginal import Departure
 from cobaya_djs.reconstruction.posterior import SAMPLES
-from cobaya_djs.reconstruction.prior import GRID, Modes, penalty
-from cobaya_djs.reconstruction.probes import Probes
-from cobaya_djs.reconstruction.result import estimate, make_estimator
+from cobaya_djs.reconstruction.prior import KERNEL_GRID, penalty
+from cobaya_djs.reconstruction.probes import Lengths, Probes
 from cobaya_djs.reconstruction.significance import lambda_p_value
 
 PACKAGES = resolve_packages_path()
 CHAINS = Path(__file__).parents[1] / "chains/reference"
 TABLE_A = np.geomspace(1e-5, 1, 400)
-MOCKS = 1000
+DATA_SETS = 1000  # simulated ones, for each rate that is measured
+BATCH = 2000  # draws from the prior that are held in memory at once
 
 
 def real_probes(name="union3"):
@@ -47,7 +50,12 @@ def real_probes(name="union3"):
 
 def kernels():
     """Largest error against CAMB's finite differences, over the largest entry (bar 1e-3)."""
-    modes = Modes((1, 0.02), 8, False, False)
+    for omk in 0, -0.15, 0.15:
+        for label, error in kernel_errors(omk):
+            yield f"omk = {omk}, {label}", error
+
+
+def kernel_errors(omk):
     samples = {
         "supernovae": Probes(load_supernovae("union3", packages=PACKAGES), None),
         "BAO": Probes(None, load_expansion("desi_dr2", packages=PACKAGES)),
@@ -57,12 +65,12 @@ def kernels():
 
     def background(dw):
         table = {"use_tabulated_w": True, "wde_a_array": a, "wde_w_array": dw - 0.8}
-        point = {"H0": H0, "ombh2": 0.0224, "omch2": 0.12, **table}
+        point = {"H0": H0, "ombh2": 0.0224, "omch2": 0.12, "omk": omk, **table}
         return camb.get_background(camb.set_params(**SETTINGS, **point), no_thermo=True)
 
     def lengths(probes, result):
         distances = result.angular_diameter_distance(probes.z_distance)
-        return np.concatenate([distances, result.hubble_parameter(probes.z_hubble), [RDRAG]])
+        return Lengths(distances, result.hubble_parameter(probes.z_hubble), RDRAG)
 
     def error(ours, probes, basis):
         columns = []
@@ -74,12 +82,19 @@ def kernels():
 
     centre = background(0 * a)
     omegam = centre.Params.omegam
+    contents = Contents.with_matter(omegam * (H0 / 100) ** 2, np.zeros(0), omk)
     for name, probes in samples.items():
-        state = lengths(probes, centre), centre.hubble_parameter(GRID.z), omegam * (H0 / 100) ** 2
-        ours = Departure(probes, modes, False).kernel(*state)
-        yield f"{name}, modes of the likelihood", error(ours, probes, modes.family.basis(a))
-        estimator = make_estimator(probes, 20, (omegam, 0))
-        ours = estimator.kernel(np.append(np.full(20, 0.2), np.zeros(3)))[:, :-3]
+        departure = Departure(probes, (1, 0.02), 8, orthogonal_to=[], anchored=False)
+        about = departure.friedmann.from_hubble(
+            contents, H0, centre.hubble_parameter(KERNEL_GRID.z)
+        )
+        response = departure.response(lengths(probes, centre), about)
+        modes = departure.basis(a, response)
+        yield f"{name}, modes of the likelihood", error(response.kernel, probes, modes)
+        estimator = make_estimator(probes, 20, (omegam, 0), (omk, 0))
+        point = np.zeros(estimator.layout.size)
+        point[estimator.layout.w] = 0.2
+        ours = estimator.kernel(point)[:, estimator.layout.w]
         hats = [np.interp(-np.log(a), np.log1p(estimator.z), row) for row in np.eye(20)]
         yield f"{name}, nodes of the estimator", error(ours, probes, np.transpose(hats))
 
@@ -130,23 +145,23 @@ def stock():
 
 def union3():
     """Omega_m from Union3 alone in flat LCDM (published: 0.356 +0.028 -0.026)."""
-    fit = reconstruct(supernovae="union3").facts["lcdm"]
+    fit = reconstruct(supernovae="union3").metadata["lcdm"]
     yield "Omega_m", fit["omegam"]
     yield "sigma", fit["omegam_sigma"]
     yield "shift in sigma (bar 0.2)", (fit["omegam"] - 0.356) / fit["omegam_sigma"]
 
 
 def sigmas(result):
-    return np.append(result.sigma, result.facts["free"]["omegam_sigma"])
+    return np.append(result.sigma, result.metadata["free"]["omegam_sigma"])
 
 
-def seeds():
+def seeds(count=20):
     """Union3 + DESI DR2, 20 seeds, against a run 20 times as long (bars 5% and 0.1 sigma)."""
-    runs = [reconstruct(supernovae="union3", bao="desi_dr2", seed=seed) for seed in range(20)]
-    mocks = 20 * runs[0].facts["mocks"]
-    long = estimate(make_estimator(real_probes()), mocks=mocks, seed=20, samples=20 * SAMPLES)
+    runs = [reconstruct(supernovae="union3", bao="desi_dr2", seed=seed) for seed in range(count)]
+    estimator = make_estimator(real_probes())
+    long = estimate(estimator, mocks=count * MOCKS, seed=count, samples=count * SAMPLES)
     errors = np.array([sigmas(run) / sigmas(long) - 1 for run in runs])
-    tests = stats.norm.isf([run.facts["p_value"] / 2 for run in (long, *runs)])
+    tests = stats.norm.isf([run.metadata["p_value"] / 2 for run in (long, *runs)])
     yield "sigma of Omega_m", sigmas(long)[-1]
     yield "its largest relative error", abs(errors[:, -1]).max()
     yield "largest relative error of a sigma of w", abs(errors[:, :-1]).max()
@@ -154,26 +169,29 @@ def seeds():
     yield "its largest error", abs(tests[1:] - tests[0]).max()
 
 
-def weighted_prior(estimator, weights, millions):
+def weighted_prior(estimator, smoothing, millions):
     """Draws from the prior and their likelihoods, less those too unlikely to matter.
 
     BAO go as 1 / r_drag and fix it to 0.2%, so it is integrated out by Laplace's method.
     """
-    root, rng = prior_root(penalty(estimator.z, weights)), np.random.default_rng(0)
-    colour, probes = np.linalg.inv(np.linalg.cholesky(root.T @ root)), estimator.probes
+    layout, probes, rng = estimator.layout, estimator.probes, np.random.default_rng(0)
+    root = layout.prior_root(penalty(estimator.z, smoothing))
+    colour = np.linalg.inv(np.linalg.cholesky(root.T @ root))
+    low, high = layout.bounds("omegam")
     kept, chi2 = [], []
-    for _ in range(500 * millions):
-        points = rng.standard_normal((2000, len(colour))) @ colour
-        low, high = estimator.omegam_bounds
-        points = points[(low < points[:, OMEGAM]) & (points[:, OMEGAM] < high)]
-        points[:, -1], cost = 0, 0
+    for _ in range(round(1e6 * millions / BATCH)):
+        points = rng.standard_normal((BATCH, layout.size)) @ colour
+        omegam = points[:, layout.index("omegam")]
+        points = points[(low < omegam) & (omegam < high)]
+        points[:, layout.index("log_rdrag")], cost = 0, 0
         with np.errstate(all="ignore"):
-            model = estimator.predict(points).T
+            model = estimator.predict(points)
             if probes.uses_rdrag:
                 bao = model[:, -len(probes.expansion.z) :]
                 scale = bao @ probes.data[-bao.shape[1] :] / np.sum(bao**2, axis=1)
                 bao *= scale[:, None]
-                cost = (np.log(scale) / 0.3) ** 2 + np.log(np.mean(bao**2, axis=1))
+                cost = (np.log(scale) / layout.priors.log_rdrag.sigma) ** 2
+                cost += np.log(np.mean(bao**2, axis=1))
             cost += np.sum((probes.data - model) ** 2, axis=1)
         near = cost < np.nanmin(cost) + 30
         kept.append(points[near])
@@ -182,7 +200,30 @@ def weighted_prior(estimator, weights, millions):
     return np.vstack(kept), np.exp((chi2.min() - chi2) / 2)
 
 
-def brute_force():
+def against_the_prior(estimator, millions):
+    """The walkers' means and sigmas of w, Omega_m and a free Omega_k, against the prior's draws."""
+    result, layout = estimate(estimator), estimator.layout
+    fit, names = result.metadata["free"], [n for n in ("omegam", "omk") if n in layout.names]
+    points, likelihoods = weighted_prior(estimator, result.metadata["weights"], millions)
+    nuisances = [getattr(layout.values(points), name) for name in names]
+    values = np.hstack([points[:, layout.w] - 1, *nuisances])
+    shares = likelihoods / likelihoods.sum()
+    mean = shares @ values
+    sigma = (shares @ (values - mean) ** 2) ** 0.5
+    noise = (shares**2 @ ((values - mean) ** 2 / sigma**2 - 1) ** 2) ** 0.5 / 2
+    shifts = (np.append(result.w, [fit[name] for name in names]) - mean) / sigma
+    ours = np.append(result.sigma, [fit[f"{name}_sigma"] for name in names])
+    return "".join(
+        f"sigma of {name} {ours[index]:.4f} against {sigma[index]:.4f}; "
+        for index, name in enumerate(names, layout.nodes)
+    ) + (
+        f"all sigmas within {abs(ours / sigma - 1).max():.1%}, "
+        f"where the prior's draws scatter by up to {noise.max():.1%}; "
+        f"means within {abs(shifts).max():.3f} sigma"
+    )
+
+
+def brute_force(share=1.0):
     """The walkers, at their default length, against weighted draws from the prior (bar 5%)."""
     precise = simulate_supernovae(error=0.002, rng=np.random.default_rng(1))
     for label, probes, millions in [
@@ -194,63 +235,63 @@ def brute_force():
         ("simulated", Probes(load_supernovae("simulated"), None), 3),
         ("simulated, 0.2% in distance", Probes(precise, None), 13),
     ]:
-        estimator = make_estimator(probes)
-        result = estimate(estimator)
-        points, weights = weighted_prior(estimator, result.facts["weights"], millions)
-        values = np.column_stack([points[:, :OMEGAM] - 1, estimator.nuisance(points)[0]])
-        weights /= weights.sum()
-        mean = weights @ values
-        sigma = (weights @ (values - mean) ** 2) ** 0.5
-        noise = (weights**2 @ ((values - mean) ** 2 / sigma**2 - 1) ** 2) ** 0.5 / 2
-        shifts = (np.append(result.w, result.facts["free"]["omegam"]) - mean) / sigma
-        yield (
-            label,
-            f"sigma of Omega_m {sigmas(result)[-1]:.4f} against {sigma[-1]:.4f}; "
-            f"all sigmas within {abs(sigmas(result) / sigma - 1).max():.1%}, "
-            f"where the prior's draws scatter by up to {noise.max():.1%}; "
-            f"means within {abs(shifts).max():.3f} sigma",
-        )
+        yield label, against_the_prior(make_estimator(probes), share * millions)
 
 
-def coverage():
+def curved(share=1.0):
+    """The same with Omega_k marginalised, under a prior about 0 (bar 5%)."""
+    union3 = Probes(load_supernovae("union3", packages=PACKAGES), None)
+    for label, probes, sigma, millions in [
+        ("Union3", union3, 0.1, 1),
+        ("Union3", union3, 0.5, 2),
+        ("simulated", Probes(load_supernovae("simulated"), None), 0.2, 4),
+        ("H(z)", Probes(None, load_expansion(hubble="hubble_38")), 0.2, 4),
+        ("DESI DR2", Probes(None, load_expansion("desi_dr2", packages=PACKAGES)), 0.1, 9),
+        ("Union3 + DESI DR2", real_probes(), 0.1, 20),
+    ]:
+        estimator = make_estimator(probes, omk=(0, sigma))
+        yield f"{label}, 0 +- {sigma}", against_the_prior(estimator, share * millions)
+
+
+def coverage(count=DATA_SETS):
     """How often 68% bands hold the true w, on mocks of Union3 + DESI DR2 (bar 0.65 to 0.71).
 
     w, on 20 nodes, and Omega_m = 0.3 +- 0.02 come from the priors of the fit. Fits that stop
     with an error count as misses.
     """
-    probes, hyperprior = real_probes(), evidence.WEIGHTS
+    estimator = make_estimator(real_probes(), 20, (0.3, 0.02))
     cases = {
         "weights (1, 0.02), known": ([(1, 0.02)], (1, 0.02)),
-        "weights from their own prior, chosen by evidence": (hyperprior, "evidence"),
+        "weights from their own prior, chosen by evidence": (evidence.SMOOTHINGS, "evidence"),
     }
     for label, (truths, rule) in cases.items():
-        rng, estimator = np.random.default_rng(1), make_estimator(probes, 20, (0.3, 0.02))
-        hits = np.zeros(MOCKS)
-        for index in range(MOCKS):
+        rng, hits = np.random.default_rng(1), np.zeros(count)
+        for index in range(count):
             root = penalty(estimator.z, rng.choice(truths))
             truth = np.linalg.lstsq(root, rng.standard_normal(len(root)), rcond=None)[0]
-            point = np.append(truth, rng.standard_normal(3))
-            estimator.probes = probes.mock(estimator.predict(point), rng)
+            point = np.append(truth, rng.standard_normal(len(estimator.layout.names)))
+            mock = estimator.mock(point, rng)
             try:
-                result = estimate(estimator, rule, mocks=20, seed=index, samples=150)
+                result = estimate(mock, rule, mocks=20, seed=index, samples=150)
             except InputError:
                 continue
             hits[index] = np.mean(abs(1 + result.w - truth) < result.sigma)
         yield label, hits.mean()
 
 
-def false_alarms():
+def false_alarms(count=DATA_SETS):
     """How often the test of w = -1 rejects LCDM mocks at 5% (bar 0.035 to 0.065)."""
-    simulated = Probes(load_supernovae("simulated"), None)
-    for label, probes in ("Union3 + DESI DR2", real_probes()), ("SNAP-like", simulated):
-        rng, estimator = np.random.default_rng(2), make_estimator(probes)
-        prediction = estimator.predict(np.zeros(len(estimator.z) + 3))
-        rejected = 0
-        for _ in range(MOCKS):
-            estimator.probes = probes.mock(prediction, rng)
-            null = estimator.fit_constant(free=False)
-            rejected += lambda_p_value(estimator, null, MOCKS, rng) <= 0.05
-        yield label, rejected / MOCKS
+    estimators = {
+        "Union3 + DESI DR2": make_estimator(real_probes()),
+        "SNAP-like": make_estimator(Probes(load_supernovae("simulated"), None)),
+        "Union3 + DESI DR2, curved": make_estimator(real_probes(), omk=(0, 0.1)),
+    }
+    for label, estimator in estimators.items():
+        rng, rejected = np.random.default_rng(2), 0
+        for _ in range(count):
+            mock = estimator.mock(np.zeros(estimator.layout.size), rng)
+            rejected += lambda_p_value(mock, mock.fit_constant(free=False), MOCKS, rng) <= 0.05
+        yield label, rejected / count
 
 
 def divergence():
@@ -289,7 +330,7 @@ def bands(closed=CHAINS / "freeform_djs", sampled=CHAINS / "freeform_sampled"):
 def emulator(count=20):
     """d' C^-1 d of emulator - CAMB in plik_lite, for histories drawn from the prior (bar 0.02)."""
     plik = "planck_2018_highl_plik.TTTEEE_lite_native"
-    table = {"use_tabulated_w": True, "wde_a_array": TABLE_A.tolist()}
+    table = {"use_tabulated_w": True, "wde_a_array": TABLE_A.tolist(), "w": -1, "wa": 0}
     fixed = {"ombh2": 0.0224, "omch2": 0.12, "tau": 0.054, "As": 2.1e-9, "ns": 0.965}
     params = fixed | {"thetastar": 0.010411, "A_planck": 1.0}
     params |= {"w": {"prior": [-1.2, -0.7]}, "wa": {"prior": [-1, 0]}}
@@ -322,5 +363,5 @@ def emulator(count=20):
 
 
 if __name__ == "__main__":
-    checks = [kernels, paper, stock, union3, seeds, brute_force, coverage, false_alarms]
-    main([*checks, divergence, bands, emulator])
+    checks = [kernels, paper, stock, union3, seeds, brute_force, curved, coverage]
+    main([*checks, false_alarms, divergence, bands, emulator])

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from cobaya_djs.cli import options
+from cobaya_djs.reconstruction import defaults
 
 
 @contextmanager
@@ -51,17 +52,28 @@ def _showing_tables() -> Iterator[None]:
     "--omegam",
     type=(float, float),
     metavar="MEAN SIGMA",
-    help="Gaussian prior on Omega_m; a SIGMA of 0 fixes it.",
+    help="Gaussian prior on Omega_m; a SIGMA of 0 fixes it. [default: {:g} {:g}]".format(
+        *defaults.WEAK_OMEGAM
+    ),
+)
+@click.option(
+    "--omk",
+    type=(float, float),
+    metavar="MEAN SIGMA",
+    help="Gaussian prior on Omega_k, which is positive if space is open; a SIGMA of 0 fixes it. "
+    "[default: {:g} {:g}, flat]".format(*defaults.FLAT),
 )
 @click.option(
     "--weights",
     metavar="evidence|chi2|SLOPE,CURVATURE",
-    default="evidence",
+    default=defaults.RULE,
     show_default=True,
     help="Weights of the smoothness penalties, or the rule that chooses them.",
 )
-@click.option("--nodes", default=40, show_default=True, help="Nodes of w(z).")
-@click.option("--mocks", default=1000, show_default=True, help="Mocks for the test of w = -1.")
+@click.option("--nodes", default=defaults.NODES, show_default=True, help="Nodes of w(z).")
+@click.option(
+    "--mocks", default=defaults.MOCKS, show_default=True, help="Mocks for the test of w = -1."
+)
 @options.seed
 @options.burn_in
 @options.packages_path
@@ -72,7 +84,8 @@ def reconstruct(**settings: Any) -> None:
 
     Example: cobaya-djs reconstruct --supernovae union3 --bao desi_dr2
     """
+    from cobaya_djs.report import reconstruct as report
 
     with _showing_tables():
-        result = reconstruct(**settings)
+        result = report.reconstruct(**settings)
     options.report(result.summary(), settings["output"])

@@ -33,7 +33,8 @@ class Departure:
         anchored: bool,
     ) -> None:
         self._probes, self._anchored = probes, anchored
-        self._modes = SmoothModes(smoothing, count, [*orthogonal_to, *["w"] * anchored])
+        conditions = [*orthogonal_to, "w"] if anchored else orthogonal_to
+        self._modes = SmoothModes(smoothing, count, conditions)
         self.friedmann = Friedmann(KERNEL_GRID, self._modes)
         self._density_basis = self._modes.density_basis(KERNEL_GRID.a)
         self._anchor = self._modes.anchor.density_basis(KERNEL_GRID.a)
@@ -41,7 +42,7 @@ class Departure:
     def response(self, lengths: Lengths, background: Background) -> Response:
         """About a `background` on `friedmann`'s grid, which has these `lengths`."""
         density_basis, anchoring = self._density_basis, np.zeros(1)
-        if self._anchored:
+        if self._anchored:  # to keep the radial distance is to keep D_M, whatever the curvature
             sensitivity = KERNEL_GRID.du * background.rate * background.dark_fraction
             anchoring = sensitivity.dot(density_basis) / sensitivity.dot(self._anchor)
             density_basis = density_basis - self._anchor * anchoring
@@ -56,7 +57,7 @@ class Departure:
 def marginalise(kernel: Array, residuals: Array) -> tuple[float, Array]:
     """r' (1 + K K')^-1 r + ln det(1 + K K'), and the conditional mean of the modes."""
     precision, score = kernel.T.dot(kernel), residuals.dot(kernel)
-    precision.flat[:: len(score) + 1] += 1
+    precision.flat[:: len(score) + 1] += 1  # the prior, on the diagonal
     factor, mean, _ = dposv(precision, score)
     log_determinant = 2 * np.log(factor.diagonal()).sum()
     return float(residuals.dot(residuals) - score.dot(mean) + log_determinant), mean

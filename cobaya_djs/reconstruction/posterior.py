@@ -21,7 +21,7 @@ from cobaya_djs.storage import Array
 
 SAMPLES = 5000  # independent Gaussian samples that fix a sigma to 1 / sqrt(2 N) = 1%
 _WALKERS = 1000  # for SAMPLES; fewer samples get fewer walkers, and more get longer rounds
-_SWEEP = (3, 2)  # steps along the curved ridge, and then along the straight one
+_SWEEP = (3, 2, 3)  # steps along the curved ridge, the straight one, and any of Omega_k
 _ROUNDS = (2, 4, 8, 16, 32, 64, 128)  # sweeps; only the last round that is run counts
 _BURN_IN = 2  # rounds that never count
 _KEPT = 32  # longer rounds are thinned to this many sweeps
@@ -29,23 +29,24 @@ _CANDIDATES = 4  # starting points that each ridge offers for each walker
 _FITTED = 4000  # points to which jumps are fitted
 _FAR = 10  # widths of a ridge, beyond which a point is not on it
 _LOCAL = 0.3  # the share of steps that are not jumps
+_LOCAL_SIZES = (0.1, 0.8)  # the range of their sizes, in widths of a ridge
 
 
 @dataclass(frozen=True)
 class Draws:
-    """An estimator's `points` (walkers, steps, entries), with `weights` that sum to 1."""
+    """An estimator's `points` (walkers, steps, entries), with `probabilities` that sum to 1."""
 
     points: Array
-    weights: Array
+    probabilities: Array
 
     @cached_property
     def mean(self) -> Array:
-        return np.tensordot(self.weights, self.points, 2)
+        return np.tensordot(self.probabilities, self.points, 2)
 
     @cached_property
     def covariance(self) -> Array:
-        offsets = (self.points - self.mean).reshape(self.weights.size, -1)
-        return np.asarray(offsets.T * self.weights.ravel() @ offsets)
+        offsets = (self.points - self.mean).reshape(self.probabilities.size, -1)
+        return np.asarray(offsets.T * self.probabilities.ravel() @ offsets)
 
     def pulls(self, points: Array) -> Array:
         return np.asarray((points - self.mean) / self.covariance.diagonal() ** 0.5)
@@ -58,7 +59,8 @@ class Draws:
         pull. Walkers are independent, so the variances of their contributions add.
         """
         pulls = self.pulls(self.points)
-        errors = [np.einsum("ws,wse->we", self.weights, f) for f in (pulls, pulls**2 - 1)]
+        moments = pulls, pulls**2 - 1
+        errors = [np.einsum("ws,wse->we", self.probabilities, f) for f in moments]
         of_means, of_squares = np.sum(np.square(errors), axis=1).max(axis=1)
         return float(1 / max(of_means, of_squares / 2))
 
@@ -71,19 +73,30 @@ def sample(
     If the longest round falls short it is still returned, unless its errors are twice as large.
     """
     count = int(np.clip(_WALKERS * samples / SAMPLES, _WALKERS / 10, _WALKERS))
+    lengthening = max(1, samples // SAMPLES)
+    posterior = Posterior(estimator, penalty, peak)
     with np.errstate(all="ignore"):  # far out, distances overflow and a step is refused
-        walkers = _Walkers(Posterior(estimator, penalty, peak), count, rng)
+        walkers = _Walkers(posterior, _ridges(posterior, penalty, peak), count, rng)
         for index, sweeps in enumerate(_ROUNDS):
-            draws = walkers.run(sweeps * max(1, samples // SAMPLES), math.ceil(sweeps / _KEPT))
+            draws = walkers.run(sweeps * lengthening, thinning=math.ceil(sweeps / _KEPT))
             if index >= _BURN_IN and draws.effective_samples >= samples:
                 return draws
     if not draws.effective_samples >= samples / 4:
         raise InputError(
             "The posterior of w(z) is too far from Gaussian to be sampled: its draws are worth "
             f"{draws.effective_samples:.0f} independent ones, of {samples} needed. Give larger "
-            "--weights or a tighter --omegam, or add a probe."
+            f"--weights or {estimator.tighter_priors}, or add a probe."
         )
     return draws
+
+
+def _ridges(posterior: Posterior, penalty: Array, peak: Array) -> list[Ridge]:
+    slicings = posterior.curved_slices(), posterior.straight_slices()
+    ridges = [Ridge(posterior, slices) for slices in slicings]
+    if "omk" in posterior.estimator.layout.names:
+        by_curvature = Posterior(posterior.estimator, penalty, peak, along="omk")
+        ridges.append(Ridge(by_curvature, by_curvature.curved_slices()))
+    return ridges
 
 
 class _Walkers:
@@ -93,15 +106,16 @@ class _Walkers:
     Local steps free the walkers that reach a place which the mixture covers badly.
     """
 
-    def __init__(self, posterior: Posterior, count: int, rng: np.random.Generator) -> None:
-        self._posterior, self._rng = posterior, rng
-        slicings = posterior.curved_slices(), posterior.straight_slices()
-        self._ridges = [Ridge(posterior, slices) for slices in slicings]
+    def __init__(
+        self, posterior: Posterior, ridges: list[Ridge], count: int, rng: np.random.Generator
+    ) -> None:
+        self._posterior, self._ridges, self._rng = posterior, ridges, rng
         starts = [self._candidates(ridge, _CANDIDATES * count) for ridge in self._ridges]
-        points, weights = (np.concatenate(parts) for parts in zip(*starts, strict=True))
-        self._last = Draws(points[:, None], weights[:, None] / weights.sum())
-        self._points = rng.choice(points, count, p=self._last.weights.ravel())
-        self._visited = rng.choice(points, _FITTED, p=self._last.weights.ravel())
+        points, odds = (np.concatenate(parts) for parts in zip(*starts, strict=True))
+        probabilities = odds / odds.sum()
+        self._last = Draws(points[:, None], probabilities[:, None])
+        self._points = rng.choice(points, count, p=probabilities)
+        self._visited = rng.choice(points, _FITTED, p=probabilities)
 
     def _candidates(self, ridge: Ridge, count: int) -> tuple[Array, Array]:
         """Points from one t, with the roots of their importance weights, which are more even."""
@@ -110,23 +124,23 @@ class _Walkers:
         coordinates = self._rng.standard_normal((count, len(self._posterior.prior_precision)))
         coordinates[:, : len(ridge.centre)] = informed
         points = ridge.place(coordinates)
-        log_weights = self._posterior.log_density(points) - wide.log_density(informed)
-        log_weights += _log_measure(ridge, coordinates)
-        possible = np.isfinite(log_weights)
-        return points[possible], special.softmax(log_weights[possible] / 2)
+        log_importance = self._posterior.log_density(points) - wide.log_density(informed)
+        log_importance += _log_measure(ridge, coordinates)
+        possible = np.isfinite(log_importance)
+        return points[possible], special.softmax(log_importance[possible] / 2)
 
     def run(self, sweeps: int, thinning: int) -> Draws:
         mixtures = [self._fit_jumps(ridge) for ridge in self._ridges]
         log_target, kept = self._log_target(self._points), []
         for sweep in range(1, sweeps + 1):
-            for ridge, jumps, steps in zip(self._ridges, mixtures, _SWEEP, strict=True):
+            for ridge, jumps, steps in zip(self._ridges, mixtures, _SWEEP, strict=False):
                 self._walk(ridge, jumps, steps, log_target)
                 if sweep % thinning == 0:
                     kept.append(self._points.copy())
         history = np.stack(kept, axis=1)
-        weights = 1 / self._umbrella(history)
-        self._last = Draws(history, weights / weights.sum())
-        self._visited = self._rng.choice(np.vstack(kept), min(weights.size, _FITTED), replace=False)
+        odds = 1 / self._umbrella(history)
+        self._last = Draws(history, odds / odds.sum())
+        self._visited = self._rng.choice(np.vstack(kept), min(odds.size, _FITTED), replace=False)
         return self._last
 
     def _fit_jumps(self, ridge: Ridge) -> Mixture:
@@ -159,9 +173,10 @@ class _Walkers:
 
     def _propose(self, ridge: Ridge, jumps: Mixture, coordinates: Array) -> tuple[Array, Array]:
         """Trial coordinates, and ln of the odds of the reverse move in the informed ones."""
-        rng, (informed, rest) = self._rng, np.hsplit(coordinates, [len(ridge.centre)])
+        rng = self._rng
+        informed, rest = np.hsplit(coordinates, [len(ridge.centre)])
         jumping = rng.random(len(rest)) > _LOCAL
-        size = np.where(jumping, 1, rng.uniform(0.1, 0.8, len(rest)))[:, None]
+        size = np.where(jumping, 1, rng.uniform(*_LOCAL_SIZES, len(rest)))[:, None]
         trial = informed + size * ridge.widths * rng.standard_normal(informed.shape)
         trial[jumping] = jumps.draw(rng, int(jumping.sum()))
         log_odds = jumping * (jumps.log_density(informed) - jumps.log_density(trial))

@@ -1,7 +1,8 @@
 """The smoothness prior: -2 ln p = slope * int w'^2 dx + curvature * int w''^2 dx, x = ln(1 + z)."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,23 +18,34 @@ from cobaya_djs.storage import Array
 Z_FADE = 5.0  # a run's dw is zero from here on
 Z_STAR = 1090.0  # last scattering (Planck 2018 VI, Table 1)
 MAX_MODES = 20
+# Panels that follow the shortest wave up to Z_FADE, and the smooth expansion from there on.
 KERNEL_GRID = Grid([0, 0.5, 1.3, 2.7, Z_FADE, 10, Z_STAR], [13, 13, 13, 10, 4, 6])
 _SPAN = np.log1p(Z_FADE)
-_WAVENUMBERS = (np.arange(MAX_MODES + 4) + 0.5) * np.pi / _SPAN
+_WAVES = MAX_MODES + 4  # each of the two conditions uses one up, and two are to spare
+_WAVENUMBERS = (np.arange(_WAVES) + 0.5) * np.pi / _SPAN
+# Over a unit of x, these let w change by 30, and hold it to 3e-5.
+_LIGHTEST, _STIFFEST = 1e-3, 1e9
 
 
-def checked_weights(weights: Any) -> tuple[float, float]:
-    """The weights of slope and curvature, from a pair or from text such as "2,0.05"."""
+class Smoothing(NamedTuple):
+    """The strengths of the two penalties, which the option `weights` gives."""
+
+    slope: float
+    curvature: float
+
+
+def checked_smoothing(option: Any) -> Smoothing:
+    """From a pair of numbers, or from text such as "2,0.05"."""
     try:
-        slope, curvature = map(float, weights.split(",") if isinstance(weights, str) else weights)
+        slope, curvature = map(float, option.split(",") if isinstance(option, str) else option)
     except (TypeError, ValueError):
         slope = curvature = np.nan
-    if not (1e-3 <= slope <= 1e9 and 0 <= curvature <= 1e9):
+    if not (_LIGHTEST <= slope <= _STIFFEST and 0 <= curvature <= _STIFFEST):
         raise InputError(
-            f"The weights are {weights!r}. Give two numbers up to 1e9: that of the slope, "
-            "at least 0.001, and that of the curvature, at least 0."
+            f"The weights are {option!r}. Give two numbers up to {_STIFFEST:g}: that of the slope, "
+            f"at least {_LIGHTEST:g}, and that of the curvature, at least 0."
         )
-    return slope, curvature
+    return Smoothing(slope, curvature)
 
 
 def differences(count: int, first: float, second: float) -> Array:
@@ -42,14 +54,16 @@ def differences(count: int, first: float, second: float) -> Array:
     return np.vstack([first**0.5 * slope, second**0.5 * curvature])
 
 
-def penalty(z: Array, weights: Sequence[float]) -> Array:
+def penalty(z: Array, smoothing: Sequence[float]) -> Array:
     """R with -2 ln p = |R (1 + w)|^2 on nodes `z` that are evenly spaced in x.
 
     The integrals do not see the mean of w, which gets the wide prior -1 +- 1.
     """
+    slope, curvature = smoothing
     step = np.log1p(z[1])
-    rows = differences(len(z), weights[0] / step, weights[1] / step**3)
-    return np.vstack([rows, np.full(len(z), 1 / len(z))])
+    roughness = differences(len(z), slope / step, curvature / step**3)
+    mean = np.full(len(z), 1 / len(z))
+    return np.vstack([roughness, mean])
 
 
 def checked_conditions(option: Any) -> list[str]:
@@ -94,26 +108,34 @@ class SmoothModes(Waves):
     """
 
     def __init__(self, smoothing: Any, count: int, orthogonal_to: Sequence[str]) -> None:
-        slope, curvature = checked_weights(smoothing)
+        slope, curvature = checked_smoothing(smoothing)
         if type(count) is not int or not 1 <= count <= MAX_MODES:
             raise InputError(f"`modes` must be a whole number from 1 to {MAX_MODES}.")
-        k = _WAVENUMBERS
-        root = np.diag((_SPAN / 2 * (slope * k**2 + curvature * k**4)) ** -0.5)
+        # The waves' amplitudes are `root` times unit normals.
+        precisions = _SPAN / 2 * (slope * _WAVENUMBERS**2 + curvature * _WAVENUMBERS**4)
+        root = np.diag(precisions**-0.5)
         overlaps = _overlaps() @ root
+        with_constant = overlaps[:1]
         # The likeliest dw that moves last scattering, which can undo any other's doing so.
-        self.anchor = Waves(root @ overlaps[:1].T)
-        removed = overlaps[[name in orthogonal_to for name in CPL.defaults]]
-        root -= root @ np.linalg.pinv(removed) @ removed
+        self.anchor = Waves(root @ with_constant.T)
+        conditions = overlaps[[name in orthogonal_to for name in CPL.defaults]]
+        root -= root @ np.linalg.pinv(conditions) @ conditions
         vectors, sizes, _ = np.linalg.svd(root)
-        super().__init__((vectors * sizes * np.sign(vectors.sum(axis=0)))[:, :count])
+        signs = np.sign(vectors.sum(axis=0))  # every mode is positive today, on any machine
+        super().__init__((vectors * sizes * signs)[:, :count])
 
 
+@cache
 def _overlaps() -> Array:
-    """The inner products of 1 and of 1 - a with each wave."""
-    grid, contents = KERNEL_GRID, Contents(0.0, OMEGAM * (H0 / 100) ** 2, np.zeros(2))
+    """The inner products of 1 and of 1 - a with each wave, in flat LCDM at Planck's best fit."""
+    grid = KERNEL_GRID
+    contents = Contents(ombh2=0.0, omch2=OMEGAM * (H0 / 100) ** 2, dark_energy=CPL.coefficients({}))
     reference = Friedmann(grid, CPL).solve(contents, H0)
+    # A dw at one redshift changes the rate at all higher ones.
     response = reference.rate * reference.dark_fraction
     beyond = grid.du @ response - grid.operator(grid.z, INTEGRAL) @ response
     measure = beyond * grid.du / grid.u  # of an integral over x
-    waves = Waves(np.eye(len(_WAVENUMBERS))).basis(grid.a)
-    return np.asarray(CPL.basis(grid.a).T * measure @ waves)
+    waves = Waves(np.eye(_WAVES)).basis(grid.a)
+    overlaps: Array = CPL.basis(grid.a).T * measure @ waves
+    overlaps.flags.writeable = False
+    return overlaps

@@ -4,6 +4,7 @@ import copy
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 from scipy.interpolate import make_interp_spline
 
 from cobaya_djs.cosmology.background import C_KM_S, HUBBLE_DISTANCE, Background, bend
@@ -13,16 +14,45 @@ from cobaya_djs.data.supernovae import MAGNITUDES, Supernovae
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array
 
-KNOTS = 32
+# A spline of this degree on so many knots keeps the chi^2 of any published sample to 1e-3.
+KNOTS, _DEGREE = 32, 5
+
+
+class _Compressed(NamedTuple):
+    """Supernovae as chi^2 = floor + |data - design ln D_A(knots)|^2."""
+
+    knots: Array
+    design: Array
+    data: Array
+    floor: float  # the chi^2 of the rows that no cosmology can move
+    floor_rows: int
+
+
+_NO_SUPERNOVAE = _Compressed(np.zeros(0), np.zeros((0, 0)), np.zeros(0), 0.0, 0)
 
 
 def _interpolation(z: Array) -> tuple[Array, Array]:
     """A few redshifts, and the matrix that takes a smooth function from them to `z`."""
     knots = np.unique(z)
-    if len(knots) <= 2 * KNOTS:
+    if len(knots) <= 2 * KNOTS:  # too few for a spline to save time
         return knots, (z[:, None] == knots).astype(float)
     x = np.linspace(np.log1p(knots[0]), np.log1p(knots[-1]), KNOTS)
-    return np.expm1(x), make_interp_spline(x, np.eye(KNOTS), 5)(np.log1p(z))
+    return np.expm1(x), make_interp_spline(x, np.eye(KNOTS), _DEGREE)(np.log1p(z))
+
+
+def _compress(supernovae: Supernovae, calibrated: bool) -> _Compressed:
+    """Rotate the whitened supernovae so that all but a few rows ignore the cosmology."""
+    knots, spline = _interpolation(supernovae.z)
+    # What is interpolated is ln(D_M / z), which stays smooth as z goes to 0.
+    known = supernovae.predict(supernovae.z) + MAGNITUDES * spline @ np.log1p(1 / knots)
+    offset = [] if calibrated else [np.ones(len(spline))]
+    columns = np.column_stack([*offset, MAGNITUDES * spline, supernovae.values - known])
+    triangle = np.asarray(np.linalg.qr(supernovae.covariance.whiten(columns), "r"))
+    # Only the first row sees the absolute magnitude, so to drop it is to marginalise that.
+    design, data = np.hsplit(triangle[len(offset) :, len(offset) :], [len(knots)])
+    moved, unmoved = np.split(data.ravel(), [len(knots)])
+    floor_rows = len(spline) - len(offset) - len(moved)
+    return _Compressed(knots, design[: len(moved)], moved, float(unmoved @ unmoved), floor_rows)
 
 
 class Lengths(NamedTuple):
@@ -33,6 +63,7 @@ class Lengths(NamedTuple):
     rdrag: Any  # in Mpc
 
     def logarithms(self) -> Array:
+        """Those of all three, side by side."""
         distance, hubble, rdrag = self
         return np.asarray(np.log(np.concatenate((distance, hubble, np.atleast_1d(rdrag)), axis=-1)))
 
@@ -55,47 +86,28 @@ class Probes:
             raise InputError("There are no data. Name `supernovae`, `bao` or `hubble`.")
         self.count = sum(len(data.z) for data in self.sets)
         self.z_max = max(float(data.z.max()) for data in self.sets)
-        empty = np.zeros(0)
-        knots, design, self.data, self.floor = empty, np.zeros((0, 0)), empty, 0.0
-        self._floor_rows = 0
-        if supernovae is not None:
-            knots, design = self._compress(supernovae, calibrated)
-        self._first = len(design)  # the first row of BAO or H(z)
+        compressed = _NO_SUPERNOVAE if supernovae is None else _compress(supernovae, calibrated)
+        self.data, self.floor = compressed.data, compressed.floor
+        self._floor_rows = compressed.floor_rows
+        self._first = len(compressed.data)  # the first row of BAO or H(z)
 
-        z = empty if expansion is None else expansion.z
+        # Each of those rows is a factor times D_M^p (c / H)^q r_drag^r.
+        z = np.zeros(0) if expansion is None else expansion.z
         p, q, r = np.zeros((3, 0)) if expansion is None else expansion.powers
-        self.z_distance, self.z_hubble = np.union1d(knots, z[p != 0]), np.unique(z[q != 0])
+        self.z_distance = np.union1d(compressed.knots, z[p != 0])
+        self.z_hubble = np.unique(z[q != 0])
         self.uses_rdrag = bool(r.any())
-        # The supernovae, and the logarithm of the rest, are linear in ln(lengths).
-        design = design @ (knots[:, None] == self.z_distance)
+        # The supernovae, and the logarithm of the rest, are linear in `Lengths.logarithms`.
+        design = compressed.design @ (compressed.knots[:, None] == self.z_distance)
+        unseen = np.zeros((len(design), len(self.z_hubble) + 1))  # H and r_drag
         at_distance, at_hubble = z[:, None] == self.z_distance, z[:, None] == self.z_hubble
-        self._linear = np.vstack(
-            [
-                np.pad(design, ((0, 0), (0, len(self.z_hubble) + 1))),
-                np.column_stack([p[:, None] * at_distance, -q[:, None] * at_hubble, r]),
-            ]
-        )
-        self._whitener, self._factors = np.zeros((0, 0)), empty
+        powers = np.column_stack([p[:, None] * at_distance, -q[:, None] * at_hubble, r])
+        self._linear = np.vstack([np.hstack([design, unseen]), powers])
+        self._scaled = np.zeros((0, 0))  # takes the products of lengths to whitened values
         if expansion is not None:
-            self._whitener = expansion.covariance.whitener
-            self._factors = expansion.factors * (1 + z) ** p * C_KM_S**q
-            self.data = np.append(self.data, self._whitener @ expansion.values)
-        self._scaled = self._whitener * self._factors
-
-    def _compress(self, supernovae: Supernovae, calibrated: bool) -> tuple[Array, Array]:
-        """Rotate the whitened supernovae so that all but a few rows ignore the cosmology."""
-        knots, spline = _interpolation(supernovae.z)
-        # What is interpolated is ln(D_M / z), which stays smooth as z goes to 0.
-        known = supernovae.predict(supernovae.z) + MAGNITUDES * spline @ np.log1p(1 / knots)
-        columns = [MAGNITUDES * spline, supernovae.values - known]
-        offset = [] if calibrated else [np.ones(len(spline))]
-        white = supernovae.covariance.whiten(np.column_stack(offset + columns))
-        triangle = np.asarray(np.linalg.qr(white, "r"))[len(offset) :, len(offset) :]
-        design = triangle[: len(knots), :-1]
-        self.data = triangle[: len(knots), -1]
-        self.floor = float(np.sum(triangle[len(knots) :, -1] ** 2))
-        self._floor_rows = len(spline) - len(offset) - len(design)
-        return knots, design
+            whitener = expansion.covariance.whitener
+            self._scaled = whitener * (expansion.factors * (1 + z) ** p * C_KM_S**q)
+            self.data = np.append(self.data, whitener @ expansion.values)
 
     def lengths(self, background: Background, rdrag: Any) -> Lengths:
         distance = background.transverse_distance(self.z_distance) / (1 + self.z_distance)
@@ -115,9 +127,23 @@ class Probes:
         )
         of_distance = (2 * HUBBLE_DISTANCE * bending / distance)[:, None] * along.dot(rates)
         of_hubble = at.dot(rates) / -at.dot(background.rate)[:, None]
-        return np.concatenate(
-            (of_distance, of_hubble, np.zeros((1, rates.shape[1])))
-        )  # r_drag stays
+        of_rdrag = np.zeros((1, rates.shape[1]))
+        return np.concatenate((of_distance, of_hubble, of_rdrag))
+
+    def bending_change(self, background: Background) -> Array:
+        """The derivative of `Lengths.logarithms` by omega_k = Omega_k h^2, at a fixed rate.
+
+        With y = chi / (c / 100), D_M = chi 0F1(3/2; omega_k y^2 / 4) for either sign of omega_k.
+        """
+        y_squared = (background.comoving_radial_distance(self.z_distance) / HUBBLE_DISTANCE) ** 2
+        argument = background.omega_k * y_squared / 4
+        of_distance = y_squared / 6 * special.hyp0f1(2.5, argument) / special.hyp0f1(1.5, argument)
+        return np.concatenate((of_distance, np.zeros_like(self.z_hubble), [0.0]))
+
+    @property
+    def rdrag_change(self) -> Array:
+        """The derivative of `Lengths.logarithms` by ln r_drag."""
+        return np.concatenate((np.zeros_like(self.z_distance), np.zeros_like(self.z_hubble), [1.0]))
 
     def respond(self, lengths: Lengths, changes: Array) -> Array:
         """The change of the prediction for each column of `changes`."""
@@ -127,7 +153,7 @@ class Probes:
         return response
 
     def mock(self, prediction: Array, rng: np.random.Generator) -> "Probes":
-        """The same probes with `data` and `floor` drawn about a prediction."""
+        """New probes like these, with `data` and `floor` drawn about a prediction."""
         other = copy.copy(self)
         other.data = prediction + rng.standard_normal(len(prediction))
         other.floor = float(rng.chisquare(self._floor_rows)) if self._floor_rows else 0.0

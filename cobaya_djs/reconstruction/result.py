@@ -1,4 +1,4 @@
-"""A reconstructed w(z): how it is made from data, summarised, saved and read back."""
+"""A reconstructed w(z): its summary, and its file."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,30 +6,26 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from cobaya_djs.data.supernovae import SIMULATED
-from cobaya_djs.errors import InputError
-from cobaya_djs.reconstruction import evidence
-from cobaya_djs.reconstruction.estimator import OMEGAM, WEAK_OMEGAM, Estimator, prior_root
-from cobaya_djs.reconstruction.posterior import SAMPLES, sample
-from cobaya_djs.reconstruction.prior import penalty
-from cobaya_djs.reconstruction.probes import Probes
-from cobaya_djs.reconstruction.significance import P_FLOOR, lambda_p_value
+from cobaya_djs.reconstruction.defaults import FLAT
 from cobaya_djs.storage import Array, PathLike, load_arrays, save_arrays
 
-FEW_SAMPLES = 300
-MAX_NODES = 200
-MAX_MOCKS = 1_000_000
+_FEW_SAMPLES = 300  # independent ones, which fix a sigma to 1 / sqrt(2 N) = 4%
+_BAD_FIT = 1e-4  # the chance of so high a chi^2, beyond which the data draw a warning
 
 
 @dataclass(frozen=True)
 class Reconstruction:
-    """The posterior mean and covariance of w at `z`, with further `arrays` and scalar `facts`."""
+    """The posterior mean and covariance of w at `z`.
+
+    `arrays` holds the file's other arrays, and `metadata` the numbers of the summary, which the
+    file's header has under "facts".
+    """
 
     z: Array
     w: Array
     covariance: Array
     arrays: dict[str, Array]
-    facts: dict[str, Any]
+    metadata: dict[str, Any]
 
     @property
     def sigma(self) -> Array:
@@ -37,7 +33,7 @@ class Reconstruction:
 
     def save(self, path: PathLike) -> None:
         band = {"z": self.z, "w": self.w, "covariance": self.covariance}
-        save_arrays(path, "reconstruction", band | self.arrays, facts=self.facts)
+        save_arrays(path, "reconstruction", band | self.arrays, facts=self.metadata)
 
     @classmethod
     def load(cls, path: PathLike) -> "Reconstruction":
@@ -46,104 +42,53 @@ class Reconstruction:
         return cls(z, w, covariance, arrays, header["facts"])
 
     def summary(self) -> str:
-        facts, best = self.facts, np.argmin(self.sigma)
+        mark = " (SIMULATED DATA)" if self.metadata["simulated"] else ""
+        best = np.argmin(self.sigma)
         lines = [
-            f"w(z) from {facts['source']}" + " (SIMULATED DATA)" * facts["simulated"],
+            f"w(z) from {self.metadata['source']}{mark}",
             f"Best measured at z = {self.z[best]:.2f}: "
             f"w = {self.w[best]:.3f} +- {self.sigma[best]:.3f}",
         ]
-        if "p_value" in facts:
-            # Without a floor of its own, a result counted plain mocks.
-            floor = facts["p_value"] <= facts.get("p_floor", 1 / (1 + facts["mocks"]))
-            sigmas = stats.norm.isf(facts["p_value"] / 2)
-            lines += [
-                "Weights: slope {:.3g}, curvature {:.3g}".format(*facts["weights"]),
-                f"Effective degrees of freedom of w(z): {facts['degrees_of_freedom']:.2f}",
-                *(
-                    "{}: chi2 = {chi2:.2f} for {count} points, Omega_m = {omegam:.3f} +- "
-                    "{omegam_sigma:.3f}".format(label, count=facts["count"], **facts[model])
-                    for label, model in (("Free w(z)", "free"), ("LCDM", "lcdm"))
-                ),
-                "Prior on Omega_m: {:g} +- {:g}".format(*facts["omegam_prior"]),
-                f"Test of w = -1 on {facts['mocks']} mocks: p {'<' if floor else '='} "
-                f"{facts['p_value']:.2g} ({'over ' * floor}{sigmas:.1f} sigma)",
-            ]
-            if stats.chi2.sf(facts["free"]["chi2"], facts["count"]) < 1e-4:
-                lines.append("WARNING: no smooth w(z) fits. Check the data and their errors.")
-            if facts["effective_samples"] < FEW_SAMPLES:
-                lines.append(
-                    f"WARNING: the band rests on {facts['effective_samples']:.0f} independent "
-                    "samples and may be too narrow. Give a tighter --omegam, or add BAO."
-                )
+        if "p_value" in self.metadata:  # the band of a chain has no fits and no test
+            lines += [*_fits(self.metadata), _test(self.metadata), *_warnings(self.metadata)]
         return "\n".join(lines)
 
 
-def even_nodes(z_max: float, nodes: int) -> Array:
-    """Redshifts that are evenly spaced in ln(1 + z)."""
-    if not 4 <= nodes <= MAX_NODES:
-        raise InputError(f"--nodes must be from 4 to {MAX_NODES}.")
-    return np.expm1(np.linspace(0, np.log1p(z_max), nodes))
+def _fits(metadata: dict[str, Any]) -> list[str]:
+    omk_mean, omk_sigma = metadata.get("omk_prior", FLAT)
+    lines = [
+        "Weights: slope {:.3g}, curvature {:.3g}".format(*metadata["weights"]),
+        f"Effective degrees of freedom of w(z): {metadata['degrees_of_freedom']:.2f}",
+    ]
+    for label, fit in ("Free w(z)", metadata["free"]), ("LCDM", metadata["lcdm"]):
+        line = f"{label}: chi2 = {fit['chi2']:.2f} for {metadata['count']} points"
+        line += f", Omega_m = {fit['omegam']:.3f} +- {fit['omegam_sigma']:.3f}"
+        if omk_sigma:
+            line += f", Omega_k = {fit['omk']:.4f} +- {fit['omk_sigma']:.4f}"
+        lines.append(line)
+    lines.append("Prior on Omega_m: {:g} +- {:g}".format(*metadata["omegam_prior"]))
+    if omk_mean or omk_sigma:
+        lines.append(f"Prior on Omega_k: {omk_mean:g} +- {omk_sigma:g}")
+    return lines
 
 
-def make_estimator(probes: Probes, nodes: int = 40, omegam: Any = None) -> Estimator:
-    """An estimator whose nodes reach the farthest datum."""
-    if len(probes.data) < 3 or probes.z_max < 0.01:
-        raise InputError("w(z) needs data at more redshifts. Add a probe.")
-    z = even_nodes(probes.z_max, nodes)
-    return Estimator(probes, z, WEAK_OMEGAM if omegam is None else omegam)
+def _test(metadata: dict[str, Any]) -> str:
+    p_value, mocks = metadata["p_value"], metadata["mocks"]
+    sigmas = stats.norm.isf(p_value / 2)
+    floor = metadata.get("p_floor", 1 / (1 + mocks))  # without one, plain mocks were counted
+    relation, bound = ("<", "over ") if p_value <= floor else ("=", "")
+    return (
+        f"Test of w = -1 on {mocks} mocks: p {relation} {p_value:.2g} ({bound}{sigmas:.1f} sigma)"
+    )
 
 
-def _model(fit: Estimator, peak: Array, mean: Array, covariance: Array) -> dict[str, float]:
-    return {
-        "chi2": float(fit.chi2(peak)),
-        "omegam": float(fit.nuisance(mean)[0]),
-        "omegam_sigma": float(fit.omegam_prior[1] * covariance[OMEGAM, OMEGAM] ** 0.5),
-    }
-
-
-def estimate(
-    estimator: Estimator,
-    weights: Any = "evidence",
-    mocks: int = 20_000,
-    seed: int = 0,
-    samples: int = SAMPLES,
-) -> Reconstruction:
-    """Fit w(z), sample its posterior, and test it against w = -1."""
-    if not 20 <= mocks <= MAX_MOCKS or seed < 0:
-        raise InputError(f"--mocks must be from 20 to {MAX_MOCKS:,}, and --seed 0 or more.")
-    rng, null = np.random.default_rng(seed), estimator.fit_constant(free=False)
-    peak, weights = evidence.fit(estimator, weights)
-    smoothness = penalty(estimator.z, weights)
-    draws = sample(estimator, smoothness, peak, samples, rng)
-    mean, covariance = draws.mean, draws.covariance
-    kernel, root = estimator.kernel(peak), prior_root(smoothness)
-    fisher = kernel.T @ kernel
-    resolution = np.linalg.solve(fisher + root.T @ root, fisher)[:-3, :-3]
-    # Eq. 9, with the other parameters marginalised.
-    cross = fisher[:-3, -3:]
-    fisher = fisher[:-3, :-3] - cross @ np.linalg.solve(fisher[-3:, -3:] + np.eye(3), cross.T)
-    values, vectors = np.linalg.eigh(fisher)
-    arrays = {
-        "resolution": resolution,
-        "fisher": fisher,
-        "components": vectors.T[::-1],
-        "information": values[::-1].clip(0),
-        "free_point": peak,
-        "lcdm_point": null,
-    }
-    names, seen = [data.name for data in estimator.probes.sets], estimator.kernel(null)[:, -3:]
-    facts = {
-        "source": " + ".join(names),
-        "simulated": SIMULATED in names,
-        "count": estimator.probes.count,
-        "weights": list(weights),
-        "degrees_of_freedom": float(resolution.trace()),
-        "effective_samples": draws.effective_samples,
-        "omegam_prior": list(estimator.omegam_prior),
-        "free": _model(estimator, peak, mean, covariance),
-        "lcdm": _model(estimator, null, null, np.linalg.inv(seen.T @ seen + np.eye(3))),
-        "mocks": mocks,
-        "p_value": lambda_p_value(estimator, null, mocks, rng),
-        "p_floor": P_FLOOR,
-    }
-    return Reconstruction(estimator.z, mean[:-3] - 1, covariance[:-3, :-3], arrays, facts)
+def _warnings(metadata: dict[str, Any]) -> list[str]:
+    lines = []
+    if stats.chi2.sf(metadata["free"]["chi2"], metadata["count"]) < _BAD_FIT:
+        lines.append("WARNING: no smooth w(z) fits. Check the data and their errors.")
+    if metadata["effective_samples"] < _FEW_SAMPLES:
+        lines.append(
+            f"WARNING: the band rests on {metadata['effective_samples']:.0f} independent "
+            "samples and may be too narrow. Give a tighter --omegam, or add BAO."
+        )
+    return lines

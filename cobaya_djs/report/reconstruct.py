@@ -10,11 +10,16 @@ from cobaya.tools import resolve_packages_path
 from cobaya_djs.data.files import Source, is_given
 from cobaya_djs.data.selection import load_distances
 from cobaya_djs.errors import InputError
+from cobaya_djs.reconstruction import defaults
+from cobaya_djs.reconstruction.estimate import estimate
+from cobaya_djs.reconstruction.estimator import Estimator, make_estimator
 from cobaya_djs.reconstruction.probes import Probes
-from cobaya_djs.reconstruction.result import Reconstruction, estimate, make_estimator
+from cobaya_djs.reconstruction.result import Reconstruction
 from cobaya_djs.report import style
 from cobaya_djs.report.w_plots import plot_reconstruction
 from cobaya_djs.storage import FORMATS, PathLike, atomic, refuse_overwrite, together
+
+_STEM = "w"  # of the names of the files
 
 
 def reconstruct(
@@ -29,10 +34,11 @@ def reconstruct(
     hubble: Source = None,
     hubble_covariance: Source = None,
     omegam: Sequence[float] | None = None,
-    weights: str | Sequence[float] = "evidence",
-    nodes: int = 40,
-    mocks: int = 1000,
-    seed: int = 0,
+    omk: Sequence[float] | None = None,
+    weights: str | Sequence[float] = defaults.RULE,
+    nodes: int = defaults.NODES,
+    mocks: int = defaults.MOCKS,
+    seed: int = defaults.SEED,
     burn_in: float | None = None,
     packages_path: PathLike | None = None,
     output: PathLike | None = None,
@@ -41,17 +47,17 @@ def reconstruct(
     """Reconstruct w(z) from data given by name or file, or take its band from a `chain`.
 
     A table may also be a DataFrame, an Astropy table, an array or a dict of columns.
-    `omegam` is the (mean, sigma) of a prior. `weights` is "evidence", "chi2", or the weights
-    (slope, curvature) of the penalties. The folder `output` gets w.txt, w.npz, w.pdf and w.png.
+    `omegam` and `omk` are the (mean, sigma) of Gaussian priors on Omega_m and Omega_k, by default
+    (0.3, 0.2) and (0, 0), which is flat. A sigma of 0 fixes the parameter. `weights` is
+    "evidence", "chi2", or the weights (slope, curvature) of the penalties. The folder `output`
+    gets w.txt, w.npz, w.pdf and w.png.
 
     >>> result = reconstruct(supernovae="simulated", omegam=(0.3158, 0.01))
     >>> bool((abs(result.w + 1) < 3 * result.sigma).all())
     True
     """
-    stem = Path(output or "") / "w"
-    table, arrays = stem.with_suffix(".txt"), stem.with_suffix(".npz")
     if output is not None:
-        refuse_overwrite([table, arrays, *style.figure_files(stem)], force)
+        refuse_overwrite(_files(output), force)
     data = {
         "supernovae": supernovae,
         "supernovae_covariance": supernovae_covariance,
@@ -63,12 +69,14 @@ def reconstruct(
     }
     estimator = None
     if chain is not None:
-        given = {name: is_given(source) for name, source in data.items()} | {
+        given = {name: is_given(source) for name, source in data.items()}
+        given |= {
             "bao_rs_fid": bao_rs_fid != 1 or bao_rs_fid is True,
             "omegam": omegam is not None,
-            "weights": str(weights) != "evidence",
-            "mocks": mocks != 1000,
-            "seed": seed != 0,
+            "omk": omk is not None,
+            "weights": str(weights) != defaults.RULE,
+            "mocks": mocks != defaults.MOCKS,
+            "seed": seed != defaults.SEED,
         }
         if unused := [f"`{name}`" for name in given if given[name]]:
             raise InputError(
@@ -83,14 +91,27 @@ def reconstruct(
             raise InputError("`burn_in` is for a chain. Give a CHAIN, or remove it.")
         packages = packages_path or resolve_packages_path()
         probes = Probes(*load_distances(data | {"bao_rs_fid": bao_rs_fid}, packages))
-        estimator = make_estimator(probes, nodes, omegam)
+        omegam = defaults.WEAK_OMEGAM if omegam is None else omegam
+        estimator = make_estimator(probes, nodes, omegam, defaults.FLAT if omk is None else omk)
         result = estimate(estimator, weights, mocks, seed)
     if output is not None and mpi.is_main_process():
-        notes = [f"cobaya-djs reconstruction, format {FORMATS['reconstruction']}", result.summary()]
-        rows, header = np.c_[result.z, result.w, result.sigma], "\n".join([*notes, "z w sigma"])
-        with together(), style.styled():
-            plot_reconstruction(result, estimator, stem)
-            with atomic(table) as scratch:
-                np.savetxt(scratch, rows, "%.6f", header=header, encoding="utf-8")
-            result.save(arrays)
+        _write(result, estimator, output)
     return result
+
+
+def _files(output: PathLike) -> list[Path]:
+    """The table, the arrays, and then the figure in each of its formats."""
+    stem = Path(output) / _STEM
+    return [stem.with_suffix(".txt"), stem.with_suffix(".npz"), *style.figure_files(stem)]
+
+
+def _write(result: Reconstruction, estimator: Estimator | None, output: PathLike) -> None:
+    table, arrays, *_ = _files(output)
+    title = f"cobaya-djs reconstruction, format {FORMATS['reconstruction']}"
+    header = "\n".join([title, result.summary(), "z w sigma"])
+    rows = np.column_stack([result.z, result.w, result.sigma])
+    with together(), style.styled():
+        plot_reconstruction(result, estimator, Path(output) / _STEM)
+        with atomic(table) as scratch:
+            np.savetxt(scratch, rows, "%.6f", header=header, encoding="utf-8")
+        result.save(arrays)

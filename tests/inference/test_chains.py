@@ -88,7 +88,7 @@ def test_reconstruct_marks_a_short_chain_everywhere(checkout, tmp_path, monkeypa
     result = reconstruct(tmp_path / name, output=tmp_path)
     for text in result.summary(), (tmp_path / "w.txt").read_text(), figures[0].axes[0].get_title():
         assert "NOT CONVERGED" in text
-    assert result.facts["converged"] is False
+    assert result.metadata["converged"] is False
     assert "CONVERGED" not in reconstruct(source).summary()
 
 

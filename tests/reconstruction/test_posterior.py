@@ -6,25 +6,25 @@ from cobaya_djs import InputError, reconstruct
 from cobaya_djs.data.expansion import load_expansion
 from cobaya_djs.data.supernovae import simulate_supernovae
 from cobaya_djs.reconstruction import posterior
-from cobaya_djs.reconstruction.estimator import prior_root
+from cobaya_djs.reconstruction.estimator import make_estimator
 from cobaya_djs.reconstruction.posterior import Draws, sample
 from cobaya_djs.reconstruction.prior import penalty
 from cobaya_djs.reconstruction.probes import Probes
-from cobaya_djs.reconstruction.result import make_estimator
 from cobaya_djs.reconstruction.ridge import Posterior, Ridge
 
 SUPERNOVAE = Probes(simulate_supernovae(count=10, error=0.005), None)
 
 
-def fitted(probes):
-    estimator = make_estimator(probes, 4)
+def fitted(probes, omk=(0, 0)):
+    estimator = make_estimator(probes, 4, omk=omk)
     rows = penalty(estimator.z, (1, 0.02))
     return estimator, rows, estimator.fit(rows, estimator.fit_constant())
 
 
-def test_walkers_agree_with_importance_sampling_from_the_prior():
-    (estimator, rows, peak), rng = fitted(SUPERNOVAE), np.random.default_rng(0)
-    root = prior_root(rows)
+@pytest.mark.parametrize("omk", [(0, 0), (0.05, 0.15)])
+def test_walkers_agree_with_importance_sampling_from_the_prior(omk):
+    (estimator, rows, peak), rng = fitted(SUPERNOVAE, omk), np.random.default_rng(0)
+    root = estimator.layout.prior_root(rows)
     points = rng.standard_normal((600_000, len(root))) @ np.linalg.pinv(root).T
     weights = special.softmax(-np.concatenate([*map(estimator.chi2, np.split(points, 60))]) / 2)
     mean, sigma = weights @ points, np.cov(points.T, aweights=weights).diagonal() ** 0.5
@@ -41,7 +41,7 @@ def test_walkers_agree_with_importance_sampling_from_the_prior():
 def test_both_arms_of_the_real_ridge_are_sampled(packages, supernovae, omegam_sigma, w0_sigma):
     """The values are those of the prior's draws in validate_reconstruction.py's `brute_force`."""
     result = reconstruct(supernovae=supernovae, bao="desi_dr2", packages_path=packages)
-    assert result.facts["free"]["omegam_sigma"] == pytest.approx(omegam_sigma, rel=0.04)
+    assert result.metadata["free"]["omegam_sigma"] == pytest.approx(omegam_sigma, rel=0.04)
     assert result.sigma[0] == pytest.approx(w0_sigma, rel=0.04)
 
 

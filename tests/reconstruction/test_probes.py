@@ -8,13 +8,13 @@ from cobaya_djs.data.covariance import Covariance
 from cobaya_djs.data.distances import reference_distances
 from cobaya_djs.data.expansion import load_expansion
 from cobaya_djs.data.supernovae import Supernovae, simulate_supernovae
-from cobaya_djs.reconstruction.probes import Probes
+from cobaya_djs.reconstruction.probes import Lengths, Probes
 
 
 def lengths(probes, omegam):
     distances = reference_distances(probes.z_distance, omegam=omegam)[0] / (1 + probes.z_distance)
     hubble = C_KM_S / reference_distances(probes.z_hubble, omegam=omegam)[1]
-    return np.concatenate([distances, hubble, [147]])
+    return Lengths(distances, hubble, 147)
 
 
 @given(st.sampled_from([2, 20, 64, 65, 150]), st.floats(0.1, 0.6), st.integers(0, 99))
