@@ -10,7 +10,8 @@ bao_rs_fid: 1
 hubble: null
 # The covariance of your H(z) table
 hubble_covariance: null
-# chi2, or djs: the Jensen-Shannon divergence with each value weighted by 2 (value / sigma)^2
+# chi2, or djs: the Jensen-Shannon divergence with each value weighted by 2 (value / sigma)^2.
+# Or a module of your own that defines STATISTIC.
 statistic: chi2
 
 type: distances

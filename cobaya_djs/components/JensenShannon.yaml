@@ -1,4 +1,5 @@
 # power: the paper's modal fraction. modes: the weighting that loses no precision.
+# Or a module of your own that defines STATISTIC.
 weighting: power
 # calibrated: contours with the right coverage. A number N: -ln L = N D_JS, as published.
 scale: calibrated
@@ -9,16 +10,17 @@ params:
   djs:
     derived: true
     latex: \mathcal{D}_\mathrm{JS}
-# plik_lite, pla (the Planck archive's unbinned spectra), pla_binned, simulated, the path of one
-# table, or {TT: path, TE: path, EE: path, covariance: path, windows: {TT: path, ...}}.
+# plik_lite, pla (the Planck archive's unbinned spectra), pla_binned, simulated, the path of a
+# description (.yaml) or of one table,
+# or {TT: path, TE: path, EE: path, covariance: path, windows: {TT: path, ...}}.
 data: plik_lite
 # Any of TT, TE and EE. By default, all that the data have.
 spectra:
 # The range in which a band's centre must lie. Below l = 30 band powers are not Gaussian.
 lmin: 30
 lmax:
-# The parameter by whose square the model is divided, or false. By default that is A_planck for
-# data given by name, if the run has it, and none for your own.
+# The parameter by whose square the model is divided, or false. By default the nuisances of the
+# set's description (for Planck, A_planck if the run has it), and none for your own tables.
 calibration:
 type: CMB
 # Evaluations per second.

@@ -1,140 +1,170 @@
 """The CMB band-power likelihoods: Jensen-Shannon, and its Gaussian sibling."""
 
 import math
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
 
 import numpy as np
-from cobaya.likelihood import Likelihood
 
-from cobaya_djs.components.base import Component
-from cobaya_djs.components.comparison import Comparison, Mock
+from cobaya_djs.components.cobaya_internals import is_post
+from cobaya_djs.components.comparison import Comparison, Mock, log_likelihood
+from cobaya_djs.components.described import DescribedLikelihood
 from cobaya_djs.components.overlaps import band_footprint
 from cobaya_djs.components.projection import projector
-from cobaya_djs.components.sky import PLANCK, PlanckInstaller, load_sky
+from cobaya_djs.components.sky import load_sky
 from cobaya_djs.components.templates import settle_templates, template_spectra
-from cobaya_djs.data.bands import CMB_SPECTRA, BandPowers
+from cobaya_djs.data.bands import CMB_SPECTRA
+from cobaya_djs.data.calibration import OVERALL, Calibration, Nuisance
+from cobaya_djs.data.catalogue import named_set, shipped_sets
 from cobaya_djs.data.simulated_sky import mock_bands
-from cobaya_djs.divergence.statistics import (
-    GaussianStatistic,
-    ModesStatistic,
-    PowerStatistic,
-    PublishedStatistic,
-    Statistic,
-)
+from cobaya_djs.divergence.recipe import named_statistic
+from cobaya_djs.divergence.statistics import GaussianStatistic, Statistic
 from cobaya_djs.emulator.inputs import is_number
 from cobaya_djs.emulator.model import trained_model
 from cobaya_djs.emulator.reference import fiducial_spectra, standard_templates
-from cobaya_djs.errors import InputError
+from cobaya_djs.errors import Excluded, InputError
 from cobaya_djs.storage import Array, fingerprint
 
 
-def calibrated_power(bands: BandPowers, extra: list[Array] | None = None) -> PowerStatistic:
-    """`weighting: power` on these bands, calibrated at Planck's best fit."""
-    lmax = bands.lmax
-    templates = [bands.bin(spectra) for spectra in (*standard_templates(lmax), *(extra or []))]
-    reference = bands.bin(fiducial_spectra(lmax))
-    return PowerStatistic(bands.values, bands.covariance, reference, templates, bands.spectrum)
+def _usual_nuisances() -> dict[str, Nuisance]:
+    """The optional nuisances of the shipped sets, which a run may have whatever its data."""
+    described = (item for each in shipped_sets(["cmb"]) for item in each.nuisances.items())
+    return {name: nuisance for name, nuisance in described if nuisance.optional}
 
 
-class Gaussian(PlanckInstaller, Component, Likelihood):
-    r"""
-    The Gaussian likelihood of CMB band powers in cobaya-djs, by default those of Planck 2018
-    \cite{Aghanim:2019ame}.
-    """
+def _spelled(nuisances: Mapping[str, Nuisance]) -> str:
+    """Their names, and their powers if these are not the usual ones."""
+    return " ".join(
+        name if each.powers == OVERALL else f"{name}{each.powers}"
+        for name, each in sorted(nuisances.items())
+    )
 
+
+class Gaussian(DescribedLikelihood):
+    """The Gaussian likelihood of CMB band powers in cobaya-djs."""
+
+    _kinds: ClassVar[tuple[str, ...]] = ("cmb",)
     data: Any
     spectra: Any
     lmin: float | None
     lmax: float | None
     calibration: Any
 
+    @classmethod
+    def _nuisances_of(cls, options: Mapping[str, Any]) -> Mapping[str, Nuisance]:
+        """Those of the data's description, unless the option `calibration` replaces them."""
+        calibration = options["calibration"]
+        if calibration is not None:
+            return {calibration: Nuisance()} if calibration and isinstance(calibration, str) else {}
+        return next((data_set.nuisances for data_set in cls.described_sets(options)), {})
+
+    @classmethod
+    def get_modified_defaults(cls, defaults: Any, input_options: Any = ()) -> Any:
+        """Bring the nuisances into the run, with their priors."""
+        for name, nuisance in cls._nuisances_of({**defaults, **dict(input_options)}).items():
+            if nuisance.block and not nuisance.optional:
+                defaults["params"] = {**defaults.get("params", {}), name: dict(nuisance.block)}
+        return defaults
+
     def set_up(self) -> None:
-        self.bands = load_sky(self.data, self.spectra, self.lmin, self.lmax, self.packages_path)
-        self.footprint = band_footprint(self.data, self.bands)
         if not (self.calibration in (None, False) or isinstance(self.calibration, str)):
             raise InputError(
                 f"`calibration` is the name of a parameter, or false, not {self.calibration!r}."
             )
-        named = isinstance(self.data, str) and self.data.lower() in (*PLANCK, "simulated")
-        # The name of the parameter, which is empty if there is none.
-        self.calibrator = self.calibration or "A_planck" * (named and self.calibration is None)
+        self.bands = load_sky(self.data, self.spectra, self.lmin, self.lmax, self.packages_path)
+        self.footprint = band_footprint(self.data, named_set(self.data, "cmb"), self.bands)
+        self._nuisances = self._nuisances_of(vars(self))
+
+    def _present(self, nuisances: Mapping[str, Nuisance]) -> dict[str, Nuisance]:
+        """Without the optional ones that the run lacks."""
+        return {
+            name: nuisance
+            for name, nuisance in nuisances.items()
+            if name in self.input_params or not nuisance.optional
+        }
+
+    def uses(self, parameter: str) -> bool:
+        return parameter in self._present(self._nuisances)
 
     def fingerprint(self) -> str:
-        # The calibration counts where it is not the run's A_planck.
-        usual = self.calibrator == "A_planck" * ("A_planck" in self.input_params)
+        # The calibration counts where it is not what the run's parameters would suggest.
+        own, usual = (_spelled(self._present(n)) for n in (self._nuisances, _usual_nuisances()))
         bands = self.bands.fingerprint()
-        return bands if usual else fingerprint(bands, self.calibrator)
+        return bands if own == usual else fingerprint(bands, own)
 
     def get_requirements(self) -> dict[str, Any]:
-        needs: dict[str, Any] = {"Cl": dict.fromkeys(self.bands.names, self.bands.lmax)}
-        return needs | ({self.calibration: None} if self.calibration else {})
+        needed = (name for name, nuisance in self._nuisances.items() if not nuisance.optional)
+        return {"Cl": dict.fromkeys(self.bands.names, self.bands.lmax), **dict.fromkeys(needed)}
 
     def get_can_support_params(self) -> list[str]:
-        return [*super().get_can_support_params(), "A_planck"]
+        # The usual ones are claimed even if unused, so that `connect` can name the mend.
+        return [*super().get_can_support_params(), *self._nuisances, *_usual_nuisances()]
 
     def make_statistic(self, model: Any) -> Statistic:
         return GaussianStatistic(self.bands.values, self.bands.covariance)
 
     def connect(self, model: Any) -> None:
-        self._settle_calibration(model)
+        self._refuse_idle_nuisances(model)
         self.statistic = self.make_statistic(model)
+        self._staged = self._calibrated(self.statistic.linear)
+        self._model_bands: Callable[[], Array] | None = None
+
+    def _refuse_idle_nuisances(self, model: Any) -> None:
+        if is_post(model):  # which hides the likelihoods that may use them
+            return
+        for name in self._present(_usual_nuisances()):
+            takers = (each for each in model.components if name in each.input_params)
+            if all(isinstance(each, Gaussian) and not each.uses(name) for each in takers):
+                raise InputError(
+                    f"Nothing in the run uses `{name}`. To divide the model of these data by its "
+                    f"square, give this likelihood `calibration: {name}`. Otherwise remove it."
+                )
+
+    def _calibrated(self, linear: Callable[[Array], Array]) -> Callable[[], Array]:
+        """A function that gives `linear` of the calibrated bands at the current point."""
         length = self.bands.lmax + 1
         binning = self.bands.binning(length)
-        self._windows = {
+        windows = {
             name: binning[:, index * length : (index + 1) * length]
             for index, name in enumerate(CMB_SPECTRA)
             if name in self.bands.names
         }
-        self._staged = projector(self.provider, self._windows, self.statistic.linear)
-
-    def _settle_calibration(self, model: Any) -> None:
-        if "A_planck" not in self.input_params:
-            self.calibrator = self.calibration or ""
-        elif "one" not in model.likelihood and not any(  # `post` adds `one`, and hides the rest
-            "A_planck" in other.input_params
-            and getattr(other, "calibrator", "A_planck") == "A_planck"
-            for other in model.components
-        ):
-            raise InputError(
-                "Nothing in the run uses `A_planck`. To divide the model of these data by its "
-                "square, give this likelihood `calibration: A_planck`. Otherwise remove it."
-            )
-
-    def _gain(self) -> float:
-        return float(self.provider.get_param(self.calibrator) ** -2) if self.calibrator else 1.0
+        calibration = Calibration(self._present(self._nuisances), self.bands.spectrum)
+        parts = projector(self.provider, windows, calibration.split(linear))
+        value_of = self.provider.get_param
+        return lambda: calibration.combine(parts(), value_of)
 
     def logp(self, _derived: dict[str, float] | None = None, **_: float) -> float:
-        chi2, shares = self.statistic.evaluate(self._staged() * self._gain())
-        if _derived is not None and shares is not None:
+        try:
+            chi2, shares = self.statistic.evaluate(self._staged())
+        except Excluded:
+            chi2, shares = math.inf, np.array([math.nan])
+        if _derived is not None and self.output_params:
             _derived["djs"] = float(shares.sum())
-        elif _derived is not None and self.output_params:
-            _derived["djs"] = math.nan  # the point is rejected
-        return -0.5 * chi2 if chi2 < math.inf else -math.inf
-
-    @cached_property
-    def _binned(self) -> Any:
-        return projector(self.provider, self._windows)
+        return log_likelihood(chi2)
 
     def model_bands(self) -> Array:
         """The theory's bands at the current point, in the data's calibration."""
-        return np.asarray(self._binned() * self._gain())
+        self._model_bands = self._model_bands or self._calibrated(np.asarray)  # few runs ask
+        return self._model_bands()
 
     def residuals(self) -> Array:
         """A vector whose squares sum to -2 ln L at the current point."""
-        return self.statistic.residuals(self._staged() * self._gain())
+        return self.statistic.residuals(self._staged())
+
+    def with_data(self, values: Array) -> Mock:
+        """This likelihood for other values of the bands."""
+        return Comparison(self.statistic.with_data(values), self._staged)
 
     def mock(self, rng: np.random.Generator, wishart: bool = False) -> Mock:
         """This likelihood for other data, drawn about the current point."""
-        values = mock_bands(self.bands, self.model_bands(), rng, wishart)
-        return Comparison(self.statistic.with_data(values), lambda: self._staged() * self._gain())
+        return self.with_data(mock_bands(self.bands, self.model_bands(), rng, wishart))
 
 
 class JensenShannon(Gaussian):
     r"""
     The Jensen-Shannon divergence between measured and model CMB spectra
-    \cite{Stephens:2019djs}, calibrated as a likelihood by cobaya-djs. By default the data are
-    those of Planck 2018 \cite{Aghanim:2019ame}.
+    \cite{Stephens:2019djs}, calibrated as a likelihood by cobaya-djs.
     """
 
     weighting: str
@@ -142,19 +172,17 @@ class JensenShannon(Gaussian):
     templates: Any
 
     def set_up(self) -> None:
-        self._modes = str(self.weighting).lower() == "modes"
-        if not self._modes and str(self.weighting).lower() != "power":
-            raise InputError(f"`weighting` is `power` or `modes`, not {self.weighting!r}.")
         self._scale = None if str(self.scale).lower() == "calibrated" else self.scale
         if self._scale is not None and not (is_number(self._scale) and self._scale > 0):
             raise InputError(f"`scale` is `calibrated` or a positive number, not {self.scale!r}.")
-        if self.templates and (self._modes or self._scale is not None):
+        self._recipe = named_statistic(self.weighting, scaled=self._scale is not None)
+        if self.templates and not self._recipe.takes("templates"):
             raise InputError("`templates` are for the calibrated `weighting: power`. Remove them.")
-        self._reference = ""
+        self._emulator = ""  # its fingerprint, if the statistic is calibrated on its spectra
         super().set_up()
 
     def fingerprint(self) -> str:
-        return fingerprint(super().fingerprint(), self._reference)
+        return fingerprint(super().fingerprint(), self._emulator)
 
     def connect(self, model: Any) -> None:
         alone = sum(isinstance(other, JensenShannon) for other in model.likelihood.values()) == 1
@@ -166,12 +194,20 @@ class JensenShannon(Gaussian):
         super().connect(model)
 
     def make_statistic(self, model: Any) -> Statistic:
-        bands = self.bands
-        if self._modes:
-            return ModesStatistic(bands.values, bands.covariance, bands.modes, self._scale)
-        if self._scale is not None:
-            return PublishedStatistic(bands.values, self._scale, bands.spectrum)
-        self._reference = trained_model().fingerprint  # which gives the standard templates
-        self.settle("templates", settle_templates(model, self.templates))
-        lmax = self.get_requirements()["Cl"]
-        return calibrated_power(bands, template_spectra(model, self.templates, lmax))
+        bands, takes = self.bands, self._recipe.takes
+        offered = {
+            "data": bands.values,
+            "covariance": bands.covariance,
+            "spectra": bands.spectrum,
+            "modes": bands.modes,
+            "scale": self._scale,
+        }
+        if takes("reference") or takes("templates"):
+            self._emulator = trained_model().fingerprint
+            offered["reference"] = bands.bin(fiducial_spectra(bands.lmax))
+        if takes("templates"):
+            self.settle("templates", settle_templates(model, self.templates))
+            extra = template_spectra(model, self.templates, self.get_requirements()["Cl"])
+            responses = (*standard_templates(bands.lmax), *extra)
+            offered["templates"] = [bands.bin(spectra) for spectra in responses]
+        return self._recipe.build(offered)

@@ -7,27 +7,22 @@ import numpy as np
 from cobaya_djs.components.comparison import Comparison, Mock
 from cobaya_djs.components.distances import DistanceLikelihood
 from cobaya_djs.cosmology.background import C_KM_S
-from cobaya_djs.divergence.statistics import GaussianStatistic, ModesStatistic
+from cobaya_djs.divergence.recipe import named_statistic
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array
 
-_STATISTICS = {"chi2": GaussianStatistic, "djs": ModesStatistic}
-
 
 class Expansion(DistanceLikelihood):
-    """BAO and H(z) measurements, compared with the theory by chi^2 or by D_JS.
-
-    Cite the data that you use too.
-    """
+    r"""BAO and H(z), compared with the theory by chi^2 or by D_JS \cite{Stephens:2020}."""
 
     def set_up(self) -> None:
-        if str(self.statistic) not in _STATISTICS:
-            raise InputError(f"`statistic` is {self.statistic!r}. Choose chi2 or djs.")
+        recipe = named_statistic(self.statistic)
         _, data = self._load()
         if data is None:
             raise InputError("There are no data. Name `bao` or `hubble`, as in `bao: desi_dr2`.")
         self._data, self.sets = data, [data]
-        self._statistic = _STATISTICS[self.statistic](data.values, data.covariance)
+        statistic = recipe.build({"data": data.values, "covariance": data.covariance})
+        self._comparison = Comparison(statistic, lambda: statistic.linear(self._prediction()))
         self._uses_rdrag = bool(data.powers[2].any())
 
     def get_requirements(self) -> dict[str, Any]:
@@ -44,15 +39,13 @@ class Expansion(DistanceLikelihood):
         )
 
     def logp(self, **_: Any) -> float:
-        chi2 = self._statistic.evaluate(self._statistic.linear(self._prediction()))[0]
-        return -chi2 / 2 if chi2 < np.inf else -np.inf
+        return self._comparison.logp()
 
     def residuals(self) -> Array:
         """A vector whose squares sum to -2 ln L at the theory's current point."""
-        return self._statistic.residuals(self._statistic.linear(self._prediction()))
+        return self._comparison.residuals()
 
     def mock(self, rng: np.random.Generator) -> Mock:
         """This likelihood for other data: the theory's current prediction plus noise."""
         noise = self._data.covariance.colour(rng.standard_normal(len(self._data.z)))
-        statistic = self._statistic.with_data(self._prediction() + noise)
-        return Comparison(statistic, lambda: statistic.linear(self._prediction()))
+        return self._comparison.with_data(self._prediction() + noise)

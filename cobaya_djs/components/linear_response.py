@@ -14,8 +14,8 @@ from cobaya_djs.components.distances import DistanceLikelihood
 from cobaya_djs.components.theory_inputs import reader
 from cobaya_djs.cosmology.parameters import NEUTRINOS, Contents
 from cobaya_djs.cosmology.radiation import Neutrinos
+from cobaya_djs.data.catalogue import set_behind
 from cobaya_djs.data.files import is_given, is_path
-from cobaya_djs.data.supernovae import PUBLISHED
 from cobaya_djs.errors import InputError
 from cobaya_djs.reconstruction.marginal import Departure, Response, marginalise
 from cobaya_djs.reconstruction.prior import KERNEL_GRID
@@ -49,12 +49,12 @@ class _Marginal:
 
 
 class LinearResponse(DistanceLikelihood):
-    """Supernovae, BAO and H(z) under one free-form w(z), by the linear response of Saini 2003.
+    r"""Supernovae, BAO and H(z) under one free-form w(z), by linear response \cite{Saini:2003}.
 
-    With `free_form: false` it is the ordinary likelihood of those data. Cite the data too.
+    With `free_form: false` it is the ordinary likelihood of those data.
     """
 
-    _installers: ClassVar[dict[str, Any]] = {"sn.union3": SN, "bao.desi_dr2": BAO}
+    _kinds: ClassVar[tuple[str, ...]] = ("supernovae", "bao", "hubble")
 
     def set_up(self) -> None:
         if type(self.free_form) is not bool or self.keep_last_scattering not in (None, True, False):
@@ -67,8 +67,12 @@ class LinearResponse(DistanceLikelihood):
 
     def get_requirements(self) -> dict[str, Any]:
         lengths = {"angular_diameter_distance": self._probes.z_distance, "Hubble": self._z_hubble}
-        names = ["rdrag"] * self._probes.uses_rdrag + ["omegam", "H0"] * self.free_form
-        return {name: {"z": z} for name, z in lengths.items() if len(z)} | dict.fromkeys(names)
+        needs: dict[str, Any] = {name: {"z": z} for name, z in lengths.items() if len(z)}
+        if self._probes.uses_rdrag:
+            needs["rdrag"] = None
+        if self.free_form:
+            needs |= {"omegam": None, "H0": None}
+        return needs
 
     def connect(self, model: Any) -> None:
         if self._probes.supernovae is not None:
@@ -110,7 +114,7 @@ class LinearResponse(DistanceLikelihood):
             and _DISTANCES & set(map(str, other.get_requirements()))
         }
         if blind:
-            options = {key: _option("", self, key) for key in ("supernovae", "bao", "hubble")}
+            options = {key: _option("", self, key) for key in self._kinds}
             for name, other in blind.items():
                 options = {
                     key: value or _option(name, other, key) for key, value in options.items()
@@ -126,9 +130,8 @@ class LinearResponse(DistanceLikelihood):
         probes, get = self._probes, self.provider.get_param
         hubble, split = self._hubble(self._z_hubble), len(probes.z_hubble)
         rdrag = get("rdrag") if probes.uses_rdrag else 1.0
-        prediction = probes.predict(
-            lengths := Lengths(self._distance(probes.z_distance), hubble[:split], rdrag)
-        )
+        lengths = Lengths(self._distance(probes.z_distance), hubble[:split], rdrag)
+        prediction = probes.predict(lengths)
         if not self.free_form:
             return prediction, None
         H0, neutrinos = get("H0"), Neutrinos(*[read() for read in self._neutrinos])
@@ -149,7 +152,8 @@ class LinearResponse(DistanceLikelihood):
         """This likelihood for other data: the current prediction, a dw from its prior, noise."""
         prediction, response = self._model()
         if response:
-            prediction += response.kernel @ rng.standard_normal(response.kernel.shape[1])
+            modes = rng.standard_normal(response.kernel.shape[1])
+            prediction = prediction + response.kernel @ modes
         return _Marginal(self._probes.mock(prediction, rng), self._model)
 
     def departure(self, z: Array) -> tuple[Array, Array]:
@@ -165,11 +169,13 @@ class LinearResponse(DistanceLikelihood):
 
 def _option(name: str, other: Any, key: str) -> Any:
     """The value of our option `key` that stands for another likelihood's data."""
-    sample = name.rpartition(".")[2]
+    data_set = set_behind(name)
+    if data_set and data_set.kind == key:
+        return data_set.name
     if key == "supernovae" and isinstance(other, SN):
-        return sample if sample in PUBLISHED else "YOUR_TABLE"
+        return "YOUR_TABLE"
     if key == "bao" and isinstance(other, BAO):
-        return "desi_dr2" if "desi_dr2" in name else "YOUR_TABLE\n    bao_covariance: YOUR_MATRIX"
+        return "YOUR_TABLE\n    bao_covariance: YOUR_MATRIX"
     source = getattr(other, key, None) if isinstance(other, DistanceLikelihood) else None
     return source if is_path(source) or not is_given(source) else "YOUR_TABLE"
 

@@ -50,7 +50,9 @@ class Lensing(Component, native):
         if (self.like_approx, self.ncl, self.aberration_coeff) != ("gaussian", 1, 0):
             raise InputError("This data set needs `planck_2018_lensing.native`. Use that instead.")
         offset = 0 if self.linear_correction is None else self.fid_correction.ravel()
-        self.statistic = GaussianStatistic(self.bandpowers.ravel() + offset, self.cov)
+        statistic = GaussianStatistic(self.bandpowers.ravel() + offset, self.cov)
+        self._comparison = Comparison(statistic, lambda: statistic.linear(self._model()))
+        self._noise = statistic.covariance
         self._fingerprint = fingerprint(self.bandpowers, self.cov)
 
     def fingerprint(self) -> str:
@@ -66,23 +68,25 @@ class Lensing(Component, native):
             ):
                 name = "".join(self.field_names[k] for k in self.map_cls[x, y].theory_ij).lower()
                 window = windows.setdefault(name, np.zeros((2, count, self.pcl_lmax + 1)))
-                window[int(name != "pp"), :, self.pcl_lmin :] += matrix * (output >= 0)
+                half = 0 if name == "pp" else 1
+                window[half, :, self.pcl_lmin :] += matrix * (output >= 0)
         self._parts = projector(
             self.provider, {name: window.reshape(2 * count, -1) for name, window in windows.items()}
         )
 
     def _model(self) -> Array:
-        parts, gain = self._parts(), self.provider.params.get(self.calibration_param, 1.0) ** -2
-        return np.asarray(parts[: self.nbins_used] + gain * parts[self.nbins_used :])
-
-    def residuals(self) -> Array:
-        return self.statistic.residuals(self.statistic.linear(self._model()))
-
-    def mock(self, rng: np.random.Generator) -> Mock:
-        noise = self.statistic.covariance.colour(rng.standard_normal(len(self.statistic.data)))
-        statistic = self.statistic.with_data(self._model() + noise)
-        return Comparison(statistic, lambda: statistic.linear(self._model()))
+        parts, count = self._parts(), self.nbins_used
+        gain = self.provider.params.get(self.calibration_param, 1.0) ** -2
+        return np.asarray(parts[:count] + gain * parts[count:])
 
     def logp(self, **_: Any) -> float:
-        residuals = self.residuals()
-        return -0.5 * float(residuals.dot(residuals))
+        return self._comparison.logp()
+
+    def residuals(self) -> Array:
+        """A vector whose squares sum to -2 ln L at the current point."""
+        return self._comparison.residuals()
+
+    def mock(self, rng: np.random.Generator) -> Mock:
+        """This likelihood for other data, drawn about the current point."""
+        noise = self._noise.colour(rng.standard_normal(len(self._noise)))
+        return self._comparison.with_data(self._model() + noise)

@@ -1,34 +1,37 @@
-"""CMB data by name, and their installation under Cobaya's packages path."""
+"""The band powers that the options of the CMB likelihoods name."""
 
+from collections.abc import Callable
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
-from cobaya.likelihoods.base_classes.planck_pliklite import PlanckPlikLite
-from cobaya.log import get_logger
 from cobaya.tools import resolve_packages_path
 
-from cobaya_djs.data import archive
-from cobaya_djs.data.band_checks import Places, check_bands
-from cobaya_djs.data.bands import CMB_SPECTRA, BandPowers
-from cobaya_djs.data.files import is_path
+from cobaya_djs.data.band_checks import check_bands
+from cobaya_djs.data.bands import CMB_SPECTRA, LMIN, BandPowers
+from cobaya_djs.data.catalogue import named_set
+from cobaya_djs.data.download import checked_files
 from cobaya_djs.data.simulated_sky import simulate_sky
-from cobaya_djs.data.spectra import add_sky_correlation, is_one_table, read_plik_lite, read_spectra
+from cobaya_djs.data.spectra import (
+    Reading,
+    add_sky_correlation,
+    is_one_table,
+    read_plik_lite,
+    read_spectra,
+    read_tables,
+)
 from cobaya_djs.emulator.reference import fiducial_spectra
 from cobaya_djs.errors import InputError
 
-PLANCK = ("plik_lite", "pla", "pla_binned")
+
+def _simulate(seed: int) -> Reading:
+    return Reading(simulate_sky(fiducial_spectra(), seed))
 
 
-def _folder(packages_path: str | None, name: str) -> Path:
-    root = packages_path or resolve_packages_path()
-    folder = Path(root or "") / "data" / name
-    if not root or not folder.is_dir():
-        raise InputError(
-            f"The Planck data are not installed{f' in {root}' if root else ''}. Run "
-            "`cobaya-install cobaya_djs.JensenShannon -p FOLDER`, or set COBAYA_PACKAGES_PATH."
-        )
-    return folder
+_READERS: dict[str, Callable[..., Reading]] = {
+    "tables": read_tables,
+    "plik_lite": read_plik_lite,
+    "simulation": _simulate,
+}
 
 
 def _spectrum_names(spectra: Any) -> list[str]:
@@ -43,7 +46,7 @@ def _spectrum_names(spectra: Any) -> list[str]:
 def load_sky(
     data: Any = "plik_lite",
     spectra: Any = None,
-    lmin: float | None = 30,
+    lmin: float | None = LMIN,
     lmax: float | None = None,
     packages_path: str | None = None,
 ) -> BandPowers:
@@ -52,55 +55,18 @@ def load_sky(
     limits: list[object] = [limit for limit in (lmin, lmax) if limit is not None]
     if not all(isinstance(limit, Real) and not isinstance(limit, bool) for limit in limits):
         raise InputError(f"`lmin` and `lmax` must be numbers, not {lmin!r} and {lmax!r}.")
-    name, complete = str(data).lower() if is_path(data) else "", True
-    places: Places = {}
-    if name == "plik_lite":
-        bands = read_plik_lite(_folder(packages_path, PlanckPlikLite.install_options["directory"]))
-    elif name == "simulated":
-        bands = simulate_sky(fiducial_spectra())
+    if data_set := named_set(data, "cmb"):
+        files = checked_files(data_set, packages_path or resolve_packages_path())
+        reading = data_set.read(_READERS, files)
+    elif is_one_table(data):
+        reading = read_spectra({names[0] if names else "tt": data})
     else:
-        if name in PLANCK:
-            folder = _folder(packages_path, archive.FOLDER)
-            data = archive.spectrum_files(folder, names or CMB_SPECTRA, name == "pla_binned")
-        elif is_one_table(data):
-            if is_path(data) and not Path(data).expanduser().is_file():
-                raise InputError(
-                    f"`data: {data}` is neither a file nor one of {', '.join(PLANCK)}, simulated."
-                )
-            data = {names[0] if names else "tt": data}
-        bands, complete, places = read_spectra(data)
-    bands = bands.select(
-        names or bands.names,
-        30 if lmin is None else max(lmin, 2),
+        reading = read_spectra(data)
+    bands = reading.bands.select(
+        names or reading.bands.names,
+        LMIN if lmin is None else max(lmin, 2),
         float("inf") if lmax is None else lmax,
     )
     fiducial = fiducial_spectra(bands.lmax)
-    check_bands(bands, fiducial, places)
-    return bands if complete else add_sky_correlation(bands, fiducial)
-
-
-class PlanckInstaller:
-    """Lets `cobaya-install` fetch plik_lite, through Cobaya, and the archive's spectra."""
-
-    @classmethod
-    def is_installed(cls, path: str, data: bool = True, **options: Any) -> bool:
-        return not data or (
-            PlanckPlikLite.is_installed(path=path, **options)
-            and archive.is_whole(Path(path) / "data" / archive.FOLDER)
-        )
-
-    @classmethod
-    def install(cls, path: str, data: bool = True, force: bool = False, **options: Any) -> bool:
-        if not data:
-            return True
-        folder = Path(PlanckPlikLite.get_path(path))
-        # Cobaya writes version.dat last, so a folder without it is an interrupted download.
-        whole = (folder / "version.dat").is_file() and not force
-        if not whole and not PlanckPlikLite.install(path=path, **options):
-            return False
-        try:
-            archive.download(Path(path) / "data" / archive.FOLDER)
-        except InputError as error:
-            get_logger(cls.__name__).error("%s", error)
-            return False
-        return True
+    check_bands(bands, fiducial, reading.places)
+    return bands if reading.has_covariance else add_sky_correlation(bands, fiducial)

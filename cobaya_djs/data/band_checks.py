@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cobaya_djs.data.bands import CMB_SPECTRA, BandPowers
+from cobaya_djs.data.bands import CMB_SPECTRA, LMIN, BandPowers, through_windows
 from cobaya_djs.data.chance import is_improbable, rounding_step
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array
@@ -39,7 +39,7 @@ class _Spectrum:
 
 def check_bands(bands: BandPowers, spectra: Array, places: Places) -> None:
     """Refuse bands that are not measurements of D_l in muK^2. `spectra` is a fiducial model."""
-    fiducial = (bands.windows[:, : spectra.shape[1]] @ spectra[:3].T).T
+    fiducial = through_windows(bands.windows, spectra)
     for name in bands.names:
         own = bands.spectrum == CMB_SPECTRA.index(name)
         columns = bands.ell, bands.values, bands.covariance.sigma, bands.modes
@@ -97,7 +97,7 @@ def _check_errors(bands: _Spectrum) -> None:
     below = bands.sigma < np.sqrt(variance / bands.modes) / 3
     # EE's lowest multipoles go as tau^2, so the fiducial model says little of any one of them.
     bands.refuse(
-        below & ((bands.ell >= 30) | (below.mean() > 0.5)),
+        below & ((bands.ell >= LMIN) | (below.mean() > 0.5)),
         f"the {bands.name.upper()} error is far below cosmic variance. Give errors in muK^2 "
         "under a header `l Dl sigma`, or a covariance in muK^4 that is not the inverse.",
     )

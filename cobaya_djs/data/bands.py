@@ -13,6 +13,9 @@ from cobaya_djs.storage import Array, fingerprint
 
 CMB_SPECTRA = ("tt", "te", "ee")
 MAX_MULTIPOLE = 10_000
+LMIN = 30  # below which band powers are not Gaussian, and Planck changes likelihood
+# A cap on r^2 = TE^2 / (TT EE). It keeps the covariance positive where errors misjudge the noise.
+_MAX_R_SQUARED = 0.8
 
 
 @dataclass(frozen=True)
@@ -80,12 +83,18 @@ class BandPowers:
         return fingerprint(*(part.astype(np.float32) for part in parts), str(total))
 
 
-def top_hats(first: Array, last: Array, weights: Array | None = None) -> Any:
-    """Windows from l = `first` to `last`: the mean of D_l, or `weights[l]` as they are."""
+def through_windows(windows: Any, spectra: Array) -> Array:
+    """TT, TE and EE, given as rows of D_l from l = 0, each in every window: shape (3, bands)."""
+    return np.asarray(windows[:, : spectra.shape[1]] @ spectra[:3].T).T
+
+
+def top_hats(first: Array, last: Array, heights: Array | None = None) -> Any:
+    """Windows from l = `first` to `last`: the mean of D_l, or `heights[l]` as they are."""
     widths = last - first + 1
     band = np.repeat(np.arange(len(first)), widths)
-    ell = np.arange(widths.sum()) - (np.cumsum(widths) - widths - first)[band]
-    entries = 1 / widths[band] if weights is None else weights[ell]
+    place_in_band = np.arange(widths.sum()) - (np.cumsum(widths) - widths)[band]
+    ell = first[band] + place_in_band
+    entries = 1 / widths[band] if heights is None else heights[ell]
     return sparse.csr_array((entries, (band, ell)), (len(first), MAX_MULTIPOLE + 1))
 
 
@@ -113,7 +122,7 @@ def correlate(bands: BandPowers, spectra: Array, total_tt: Array, total_ee: Arra
 
     The totals are signal plus noise for each band, and `spectra` is a fiducial model.
     """
-    te = bands.windows[:, : spectra.shape[1]] @ spectra[1]
-    squared = np.clip(te * abs(te) / (total_tt * total_ee), -0.8, 0.8)
+    te = through_windows(bands.windows, spectra)[1]
+    squared = np.clip(te * abs(te) / (total_tt * total_ee), -_MAX_R_SQUARED, _MAX_R_SQUARED)
     sigma = sparse.diags_array(bands.covariance.sigma)
     return replace(bands, covariance=Covariance(sigma @ sky_correlation(bands, squared) @ sigma))

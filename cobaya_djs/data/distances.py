@@ -1,4 +1,4 @@
-"""What the supernova and expansion readers share: names, limits and a reference universe."""
+"""What the supernova and expansion readers share: limits and a reference universe."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -13,10 +13,11 @@ from cobaya_djs.cosmology.parameters import Contents
 from cobaya_djs.data.files import Source, is_given, is_path
 from cobaya_djs.data.tables import Table
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import Array, PathLike, fingerprint
+from cobaya_djs.storage import Array, fingerprint
 
 MAX_REDSHIFT = 10
-# Planck 2018's best fit, against which tables are checked and supernovae are simulated.
+# Planck 2018's best fit (arXiv:1807.06209, Table 1), against which tables are checked and
+# supernovae are simulated.
 H0, OMEGAM, RDRAG = 67.32, 0.3158, 147.05
 REDSHIFT_NAMES = ("z", "redshift", "zeff")
 ERROR_NAMES = ("sigma", "error", "err", "uncertainty")
@@ -51,31 +52,6 @@ def read_redshifts(table: Table, column: int, zero: Array | bool = False) -> Arr
         f"the redshift must lie above 0 and below {MAX_REDSHIFT}. Mend or remove the row.",
     )
     return z
-
-
-def installed(packages: PathLike | None, name: str, likelihood: str) -> Path:
-    """A file of Cobaya's data packages, which comes with its own `likelihood`."""
-    path = Path(packages or "<packages path>") / "data" / name
-    if not path.is_file():
-        raise InputError(
-            f"The data are not installed: there is no {path}. "
-            f"Run `cobaya-install {likelihood} -p {packages or 'PACKAGES_PATH'} --force`."
-        )
-    return path
-
-
-def set_name(source: Source, names: Iterable[str]) -> str | None:
-    """The one of `names` that a source is, or None for a table of the user's own."""
-    if not is_path(source):
-        return None
-    if str(source).lower() in names:
-        return str(source).lower()
-    if not Path(source).expanduser().is_file():
-        raise InputError(
-            f"{str(source)!r} is neither a file nor a known data set. "
-            f"Give the path of a table, or one of: {', '.join(names)}."
-        )
-    return None
 
 
 def table_name(source: Source, otherwise: str) -> str:

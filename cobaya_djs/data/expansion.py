@@ -1,17 +1,22 @@
 """BAO and H(z). Each measurement is a product of powers of D_M, c / H and the sound horizon."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from cobaya_djs.cosmology.background import C_KM_S
 from cobaya_djs.data import distances
+from cobaya_djs.data.catalogue import measured_by, named_set, sets_holding
 from cobaya_djs.data.chance import earlier_copies
 from cobaya_djs.data.covariance import Covariance, read_matrix, require_errors
+from cobaya_djs.data.download import checked_files
 from cobaya_djs.data.files import Source, describe, is_given
 from cobaya_djs.data.tables import Table
 from cobaya_djs.errors import InputError
@@ -32,25 +37,6 @@ QUANTITIES = {
     "F_AP": (1, -1, 0, 0, 0, 0),
     "H": (0, -1, 0, 0, 0, 1),
 }
-NAMES = {"bao": ("desi_dr2", "bao_9"), "hubble": ("hubble_38", "chronometers_30")}
-SURVEYS = {
-    "desi_dr2": ("DESI",),
-    "bao_9": ("6dFGS", "SDSS MGS", "BOSS galaxies", "WiggleZ", "eBOSS quasars"),
-    "hubble_38": ("BOSS galaxies", "WiggleZ", "BOSS Lyman-alpha"),
-}
-_CARRIED = Path(__file__).parent / "published"
-_DESI = "bao_data/desi_bao_dr2/desi_gaussian_bao_ALL_GCcomb_{}.txt"
-# The correlated rows of the tables that we carry: BOSS DR12 (Alam et al. 2017), and WiggleZ
-# (Kazin et al. 2014), which is published as an inverse.
-_BLOCKS = {
-    "hubble_38": ([0.38, 0.51, 0.61], [[3.65, 1.78, 0.93], [1.78, 3.65, 2.2], [0.93, 2.2, 4.45]]),
-    "bao_9": (
-        [0.44, 0.6, 0.73],
-        np.linalg.inv(
-            [[4.8116, -2.4651, 1.0375], [-2.4651, 3.7697, -1.5865], [1.0375, -1.5865, 3.6498]]
-        ),
-    ),
-}
 _VALUE = {"bao": ("value", "value at z", "mean", "measurement"), "hubble": ("H", "Hz", "value")}
 _ERROR = (
     *distances.ERROR_NAMES,
@@ -70,6 +56,7 @@ class ExpansionData:
     powers: Array
     fingerprint: str
     surveys: tuple[str, ...] = ()  # of the named sets, once for each set that holds the survey
+    if_counted_twice: str = ""  # the mend, where a set's description knows one
 
     def predict(self, comoving: Array, hubble_distance: Array, rdrag: float | Array) -> Array:
         """The model of `values` from lengths in Mpc, whose last axis runs over `z`."""
@@ -83,7 +70,7 @@ def check_sound_horizon(rs_fid: object, bao: Source) -> None:
         raise InputError(
             f"`bao_rs_fid` is a sound horizon in Mpc, or 1 for plain ratios, not {rs_fid!r}."
         )
-    if rs_fid != 1 and (not is_given(bao) or distances.set_name(bao, NAMES["bao"])):
+    if rs_fid != 1 and (not is_given(bao) or named_set(bao, "bao")):
         fault = f"{bao} holds plain ratios" if is_given(bao) else "`bao` is not set"
         raise InputError(f"`bao_rs_fid` goes with a BAO table of your own, and {fault}. Remove it.")
 
@@ -120,33 +107,72 @@ def load_expansion(
         )
     name, digest = " + ".join(p.name for p in parts), fingerprint(*(p.fingerprint for p in parts))
     surveys = tuple(survey for part in parts for survey in part.surveys)
-    return ExpansionData(name, z, values, covariance, factors, powers, digest, surveys)
+    mend = " ".join(filter(None, (part.if_counted_twice for part in parts)))
+    return ExpansionData(name, z, values, covariance, factors, powers, digest, surveys, mend)
 
 
 def _load(
     kind: str, source: Source, matrix: Source, rs_fid: float, packages: PathLike | None
 ) -> ExpansionData:
-    name = distances.set_name(source, NAMES[kind])
-    if name is None:
-        return _read(kind, distances.table_name(source, kind), source, matrix, rs_fid)
-    distances.refuse_matrix(name, matrix)
-    if name == "chronometers_30":
-        return _chronometers()
-    if name in _BLOCKS:
-        return _read(kind, name, _CARRIED / f"{name}.txt", None, 1)
-    path, matrix = (
-        distances.installed(packages, _DESI.format(part), "bao.desi_dr2")
-        for part in ("mean", "cov")
-    )
-    return _read(kind, name, path, matrix, 1)
+    data_set = named_set(source, kind)
+    if data_set is None:
+        data = _read(kind, source, matrix, rs_fid)
+        origins = sets_holding(source, kind)
+    else:
+        distances.refuse_matrix(data_set.name, matrix)
+        readers = {"table": partial(_read_set, kind, data_set.name)}
+        data = data_set.read(readers, checked_files(data_set, packages))
+        data = replace(data, name=data_set.name, fingerprint=data_set.stamp(data.fingerprint))
+        origins = [data_set]
+    mend = "".join(each.if_counted_twice for each in origins)
+    return replace(data, surveys=measured_by(origins), if_counted_twice=mend)
 
 
-def _chronometers() -> ExpansionData:
-    """The rows of hubble_38 that do not come from BAO."""
-    table = Table(_CARRIED / "hubble_38.txt")
-    rows = table.columns([0, 1, 2]).T[np.array(table.text(3)) == "CC"]
-    columns = dict(zip(("z", "H", "sigma"), rows.T, strict=True))
-    return _read("hubble", "chronometers_30", columns, None, 1)
+def _read_set(
+    kind: str,
+    name: str,
+    /,
+    table: Path,
+    covariance: Path | None = None,
+    correlated: Mapping[str, Any] | None = None,
+    method: str | None = None,
+    rs_fid: float = 1,
+) -> ExpansionData:
+    """A described table, with a block of `correlated` rows, or only its rows of one `method`."""
+    check_sound_horizon(rs_fid, table)
+    source = table if method is None else _rows_by(method, Table(table, _wanted(kind)), kind)
+    return _read(kind, source, covariance, rs_fid, correlated, name)
+
+
+def _wanted(kind: str) -> tuple[tuple[str, ...], ...]:
+    """What the columns of redshift, value and error may be called."""
+    return distances.REDSHIFT_NAMES, _VALUE[kind], _ERROR
+
+
+def _rows_by(method: str, table: Table, kind: str) -> dict[str, Array]:
+    *numbers, label = table.locate(*_wanted(kind), ["method"])
+    keep = np.array(table.text(label)) == method
+    if not keep.any():
+        raise InputError(f"No row of {table.name} has the method {method!r}. Name one that it has.")
+    columns = {names[0]: table.numbers(c) for names, c in zip(_wanted(kind), numbers, strict=True)}
+    if (quantity := table.find(["quantity"])) is not None:
+        columns["quantity"] = np.array(table.text(quantity))
+    return {name: column[keep] for name, column in columns.items()}
+
+
+def _with_block(matrix: Array, z: Array, block: Mapping[str, Any]) -> Array:
+    """A copy of `matrix` with the block's `covariance`, or its `inverse`, at its redshifts."""
+    try:
+        own = np.linalg.inv(block["inverse"]) if "inverse" in block else block["covariance"]
+        rows = [np.flatnonzero(z == redshift).item() for redshift in block["z"]]
+        joined = matrix.copy()
+        joined[np.ix_(rows, rows)] = np.reshape(own, (len(rows), len(rows)))
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            "`correlated` needs `z`, each of which is the redshift of one row, and the "
+            "`covariance` of those rows or its `inverse`."
+        ) from None
+    return joined
 
 
 def _powers(table: Table) -> Array:
@@ -168,16 +194,16 @@ def _powers(table: Table) -> Array:
     return np.array([known[label] for label in labels], dtype=float).T
 
 
-def _surveys(name: str) -> tuple[str, ...]:
-    """The surveys of a named set, also if its file is given by path."""
-    return SURVEYS.get(
-        "desi_dr2" if name == Path(_DESI.format("mean")).name else Path(name).stem, ()
-    )
-
-
-def _read(kind: str, name: str, source: Source, total: Source, rs_fid: float) -> ExpansionData:
-    wanted = distances.REDSHIFT_NAMES, _VALUE[kind], _ERROR
-    table = Table(source, wanted, name if name in NAMES[kind] else None)
+def _read(
+    kind: str,
+    source: Source,
+    total: Source,
+    rs_fid: float,
+    correlated: Mapping[str, Any] | None = None,
+    title: str | None = None,
+) -> ExpansionData:
+    wanted = _wanted(kind)
+    table = Table(source, wanted, title)
     if len(table) > MAX_ROWS:
         raise InputError(f"{table.name} is over the limit of {MAX_ROWS:,} rows. Bin the data.")
     powers = _powers(table) if kind == "bao" else np.outer(QUANTITIES["H"], np.ones(len(table)))
@@ -196,14 +222,15 @@ def _read(kind: str, name: str, source: Source, total: Source, rs_fid: float) ->
             (sigma > 0) & (sigma < 1e6), "the error must be positive, and no placeholder. Mend it."
         )
         matrix = np.diag(sigma**2)
-    if name in _BLOCKS:
-        rows = np.isin(z, _BLOCKS[name][0])
-        matrix[np.ix_(rows, rows)] = _BLOCKS[name][1]
+    if correlated is not None:
+        matrix = _with_block(matrix, z, correlated)
     covariance = Covariance(matrix, f"The covariance in {describe(total)}")
     require_errors(covariance, table, table.find(_ERROR))
-    factors = rs_fid ** -powers[2] * z ** powers[3] * (1 + z) ** powers[4] * C_KM_S ** powers[5]
+    of_rdrag, of_z, of_one_plus_z, of_c = powers[2:]
+    factors = rs_fid**-of_rdrag * z**of_z * (1 + z) ** of_one_plus_z * C_KM_S**of_c
     digest = distances.source_fingerprint((source, total), z, values, matrix, powers)
-    data = ExpansionData(name, z, values, covariance, factors, powers[:3], digest, _surveys(name))
+    name = distances.table_name(source, kind)
+    data = ExpansionData(name, z, values, covariance, factors, powers[:3], digest)
     ratios = values / data.predict(*distances.reference_distances(z), distances.RDRAG)
     _check_rows(table, data, ratios)
     if kind == "hubble" and is_given(total):

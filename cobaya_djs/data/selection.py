@@ -1,5 +1,6 @@
 """The distance data that a set of options names, for the likelihoods and for `reconstruct`."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,10 +23,11 @@ def load_distances(
     bao, hubble, bao_matrix, hubble_matrix = sources = [options[n] for n in EXPANSION_OPTIONS]
     if any(map(is_given, sources)):
         expansion = load_expansion(bao, hubble, bao_matrix, hubble_matrix, rs_fid, packages)
-        if shared := sorted({s for s in expansion.surveys if expansion.surveys.count(s) > 1}):
+        counts = Counter(expansion.surveys)
+        if shared := sorted(survey for survey, count in counts.items() if count > 1):
             raise InputError(
                 f"{expansion.name} both hold BAO from {' and '.join(shared)}, which would count "
-                "twice. Use `hubble: chronometers_30`, which is hubble_38 without its BAO rows."
+                f"twice. {expansion.if_counted_twice or 'Remove one.'}"
             )
     table, total, systematics = sources = [options.get(name) for name in SUPERNOVA_OPTIONS]
     if any(map(is_given, sources)):

@@ -4,15 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from cobaya_djs.data.bands import BandPowers, correlate, top_hats
+from cobaya_djs.data.bands import BandPowers, correlate, through_windows, top_hats
 from cobaya_djs.data.covariance import Covariance
 from cobaya_djs.storage import Array
 
+# Round numbers that define the simulated experiment. They are like Planck's, but not its own.
 SKY_FRACTION = 0.55
 _ARCMIN = np.pi / 10800
-_BEAM = 6.5 * _ARCMIN / np.sqrt(8 * np.log(2))
+_BEAM = 6.5 * _ARCMIN / np.sqrt(8 * np.log(2))  # sigma of a Gaussian beam, from its FWHM
 _WHITE = (45 * _ARCMIN, 70 * _ARCMIN)  # muK rad in T and E
-_SEED = 0
+# The bands of plik_lite.
+_EDGES = np.r_[30:100:5, 100:1504:9, 1504:2014:17, 2014:2510:33]
+_LMAX = (2508, 1996, 1996)
 
 
 def planck_like_variance(ell: Array, spectra: Array) -> tuple[Array, Array, Array]:
@@ -23,21 +26,21 @@ def planck_like_variance(ell: Array, spectra: Array) -> tuple[Array, Array, Arra
     return products / ((2 * ell + 1) * SKY_FRACTION), tt, ee
 
 
-def simulate_sky(spectra: Array) -> BandPowers:
+def simulate_sky(spectra: Array, seed: int) -> BandPowers:
     """One fixed realisation of these D_l, with Planck-like bands, beam and noise."""
-    edges = np.r_[30:100:5, 100:1504:9, 1504:2014:17, 2014:2510:33]
-    first, last = edges[:-1], edges[1:] - 1
-    band = np.concatenate([np.flatnonzero(last <= lmax) for lmax in (2508, 1996, 1996)])
-    spectrum = np.cumsum(band == 0) - 1
+    first, last = _EDGES[:-1], _EDGES[1:] - 1
+    counts = [np.sum(last <= lmax) for lmax in _LMAX]
+    band = np.concatenate([np.arange(count) for count in counts])
+    spectrum = np.repeat(np.arange(len(counts)), counts)
     windows, ell = top_hats(first[band], last[band]), (first + last)[band] / 2
-    signal = (windows[:, : spectra.shape[1]] @ spectra[:3].T).T
+    signal = through_windows(windows, spectra)
     variance, tt, ee = planck_like_variance(ell, signal)
     own = spectrum, np.arange(len(band))
-    covariance = Covariance(variance[own] / np.diff(edges)[band])
+    covariance = Covariance(variance[own] / np.diff(_EDGES)[band])
     errors = np.tile(covariance.sigma, (2, 1))
     bands = BandPowers(spectrum, ell, signal[own], covariance, windows, errors, simulated=True)
     bands = correlate(bands, spectra, tt, ee)
-    return replace(bands, values=mock_bands(bands, bands.values, np.random.default_rng(_SEED)))
+    return replace(bands, values=mock_bands(bands, bands.values, np.random.default_rng(seed)))
 
 
 def mock_bands(

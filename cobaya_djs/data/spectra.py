@@ -2,17 +2,26 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.io import FortranFile
 
 from cobaya_djs.data.band_checks import Places
-from cobaya_djs.data.bands import CMB_SPECTRA, MAX_MULTIPOLE, BandPowers, correlate, top_hats
+from cobaya_djs.data.bands import (
+    CMB_SPECTRA,
+    LMIN,
+    MAX_MULTIPOLE,
+    BandPowers,
+    correlate,
+    through_windows,
+    top_hats,
+)
 from cobaya_djs.data.chance import earlier_copies
 from cobaya_djs.data.covariance import Covariance, read_matrix, require_errors
-from cobaya_djs.data.files import Source, checked_path, describe, is_given
+from cobaya_djs.data.files import Source, describe, is_given
 from cobaya_djs.data.header import key
 from cobaya_djs.data.simulated_sky import SKY_FRACTION
 from cobaya_djs.data.tables import Table
@@ -20,8 +29,9 @@ from cobaya_djs.data.text import read_numbers
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array
 
-PLIK_BANDS = (215, 199, 199)
-PLANCK_LMIN = 30
+PLIK_BANDS = (215, 199, 199)  # of TT, TE and EE
+# The archive's binned spectra: multipoles in a band, and the last multipole of TT and of the rest.
+_PLA_WIDTH, _PLA_LMAX_TT, _PLA_LMAX_POLARISED = 30, 2508, 1996
 
 _ELL = ("l", "ell", "multipole", "l_eff", "ell_eff", "l_center", "ell_center")
 _SIGMA = ("sigma", "error", "err", "dDl", "-dDl", "sigma_Dl", "Dl_err", "Dl_error", "uncertainty")
@@ -30,36 +40,61 @@ _L = np.arange(MAX_MULTIPOLE + 1)
 _TO_C = 1 / np.maximum(_L * (_L + 1), 1)  # C_l / 2 pi per D_l
 
 
-def read_plik_lite(folder: Path) -> BandPowers:
-    """Planck 2018's foreground-marginalised bands, from Cobaya's installed copy."""
+class Reading(NamedTuple):
+    """What a reader of CMB data returns."""
+
+    bands: BandPowers
+    has_covariance: bool = True  # or errors alone, to which the sky's correlation is then added
+    places: Places = MappingProxyType({})
+
+
+def read_plik_lite(
+    bands: Path, band_starts: Path, band_ends: Path, band_weights: Path, covariance: Path
+) -> Reading:
+    """Planck 2018's layout: bands of C_l, whose edges and weights count from l = 30."""
     size = sum(PLIK_BANDS)
-    table, first, last, weights = (
-        read_numbers(checked_path(folder / name))
-        for name in ("cl_cmb_plik_v22.dat", "blmin.dat", "blmax.dat", "bweight.dat")
-    )
-    first, last = first.astype(int), last.astype(int)
-    weights = np.append(np.zeros(PLANCK_LMIN), weights)
+    table, starts, ends, weights = map(read_numbers, (bands, band_starts, band_ends, band_weights))
     try:
-        with FortranFile(checked_path(folder / "c_matrix_plik_v22.dat")) as file:
+        with FortranFile(covariance) as file:
             lower = np.tril(file.read_reals().reshape(size, size))
         c_ell = table.reshape(size, 3)[:, 1]
     except (OSError, TypeError, ValueError) as error:
         raise InputError(
-            f"The files in {folder} are damaged. Run `cobaya-install cobaya_djs.Gaussian --force`."
+            f"{bands} and {covariance} are not plik_lite's {size} bands. Choose another `reader`."
         ) from error
     band = np.concatenate([np.arange(count) for count in PLIK_BANDS])
-    first, last = first[band] + PLANCK_LMIN, last[band] + PLANCK_LMIN
+    first, last = (edges.astype(int)[band] + LMIN for edges in (starts, ends))
     ell = (first + last) / 2
     to_d = ell * (ell + 1) / (2 * np.pi)
-    windows = top_hats(first, last, 2 * np.pi * weights * _TO_C[: len(weights)])
-    covariance = Covariance((lower + np.tril(lower, -1).T) * np.outer(to_d, to_d))
-    return BandPowers(
-        spectrum=np.repeat(np.arange(3), PLIK_BANDS),
-        ell=ell,
-        values=c_ell * to_d,
-        covariance=covariance,
-        windows=sparse.diags_array(to_d) @ windows,
-        errors=np.tile(covariance.sigma, (2, 1)),
+    from_zero = np.append(np.zeros(LMIN), weights)
+    windows = top_hats(first, last, 2 * np.pi * from_zero * _TO_C[: len(from_zero)])
+    of_d = Covariance((lower + np.tril(lower, -1).T) * np.outer(to_d, to_d))
+    return Reading(
+        BandPowers(
+            spectrum=np.repeat(np.arange(3), PLIK_BANDS),
+            ell=ell,
+            values=c_ell * to_d,
+            covariance=of_d,
+            windows=sparse.diags_array(to_d) @ windows,
+            errors=np.tile(of_d.sigma, (2, 1)),
+        )
+    )
+
+
+def read_tables(
+    tt: Path | None = None,
+    te: Path | None = None,
+    ee: Path | None = None,
+    covariance: Path | None = None,
+    tt_windows: Path | None = None,
+    te_windows: Path | None = None,
+    ee_windows: Path | None = None,
+) -> Reading:
+    """`read_spectra`, for the files of a description."""
+    shapes = {"tt": tt_windows, "te": te_windows, "ee": ee_windows}
+    windows = {name: path for name, path in shapes.items() if path}
+    return read_spectra(
+        {"tt": tt, "te": te, "ee": ee, "covariance": covariance, "windows": windows}
     )
 
 
@@ -79,8 +114,8 @@ def _read_windows(source: Source, count: int) -> Any:
         )
     ell = _multipoles(table, 0)
     table.require(np.diff(ell, prepend=ell[0] - 1) == 1, "windows need a row for every l in turn.")
-    weights = sparse.coo_array(table.columns(range(1, count + 1)))
-    windows = sparse.csr_array((weights.data, (weights.row, ell[weights.col])), (count, len(_L)))
+    cells = sparse.coo_array(table.columns(range(1, count + 1)))
+    windows = sparse.csr_array((cells.data, (cells.row, ell[cells.col])), (count, len(_L)))
     if np.any(abs(windows.sum(axis=1) - 1) > 0.5):
         raise InputError(f"The windows in {table.name} must act on D_l, and each sum to about 1.")
     table.report(l=0, windows=f"columns 2 to {table.width}")
@@ -96,8 +131,9 @@ def _implied_windows(table: Table, ell: Array) -> Any:
     if np.all(ell % 1 == 0) and len(ell) > 1 and np.median(np.diff(np.sort(ell))) == 1:
         return top_hats(ell.astype(int), ell.astype(int))
     # The archive averages C_l with weights l(l+1) over 30 multipoles, fewer in the last band.
-    first = (ell // 30 * 30).astype(int)
-    last = np.minimum(first + 29, 1996 if ell.max() < 1990 else 2508)
+    first = (ell // _PLA_WIDTH * _PLA_WIDTH).astype(int)
+    lmax = _PLA_LMAX_POLARISED if ell.max() < 1990 else _PLA_LMAX_TT  # TE and EE end at 1988
+    last = np.minimum(first + _PLA_WIDTH - 1, lmax)
     if np.all(first <= last):
         flat = top_hats(first, last)
         mean = flat @ (_L * (_L + 1.0))
@@ -142,11 +178,8 @@ def is_one_table(data: Any) -> bool:
     return not isinstance(data, Mapping) or any(key(str(name)) in map(key, _ELL) for name in data)
 
 
-def read_spectra(sources: Mapping[str, Any]) -> tuple[BandPowers, bool, Places]:
-    """Bands from tables under the keys TT, TE and EE, with optional `windows` and `covariance`.
-
-    Also says whether a covariance was given, and on which line each band stands.
-    """
+def read_spectra(sources: Mapping[str, Any]) -> Reading:
+    """Bands from tables under the keys TT, TE and EE, with optional `windows` and `covariance`."""
     given = {str(name).lower(): value for name, value in sources.items() if is_given(value)}
     matrix, windows = given.pop("covariance", None), given.pop("windows", {})
     names = [name for name in CMB_SPECTRA if name in given]
@@ -182,7 +215,8 @@ def read_spectra(sources: Mapping[str, Any]) -> tuple[BandPowers, bool, Places]:
         for name, part in zip(names, parts, strict=True)
         for row, centre in enumerate(part[0])
     }
-    return BandPowers(spectrum, ell, values, covariance, shapes, errors), is_given(matrix), places
+    bands = BandPowers(spectrum, ell, values, covariance, shapes, errors)
+    return Reading(bands, is_given(matrix), places)
 
 
 def add_sky_correlation(bands: BandPowers, spectra: Array) -> BandPowers:
@@ -206,7 +240,7 @@ def add_sky_correlation(bands: BandPowers, spectra: Array) -> BandPowers:
         total = root_fraction * full_sky[source][order]
         totals.append(np.interp(bands.ell, bands.ell[source][order], total))
     if "ee" not in bands.names or "tt" not in bands.names:
-        te = bands.windows[:, : spectra.shape[1]] @ spectra[1]
-        cross = totals["ee" not in bands.names]
+        te = through_windows(bands.windows, spectra)[1]
+        cross = totals[0] if "ee" in bands.names else totals[1]  # the one that TE stood in for
         totals = [np.maximum(2 * cross**2 - te**2, te**2), np.ones(len(te))]
     return correlate(bands, spectra, *totals)

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from cobaya_djs.data import distances, files
+from cobaya_djs.data.catalogue import measured_by, named_set, sets_holding
 from cobaya_djs.data.chance import earlier_copies, is_improbable, rounding_step
 from cobaya_djs.data.covariance import Covariance, holds_errors, read_matrix, require_errors
+from cobaya_djs.data.download import checked_files
 from cobaya_djs.data.files import Source, describe, is_given
 from cobaya_djs.data.header import LABEL_NAMES
 from cobaya_djs.data.tables import Table, log
@@ -16,17 +18,11 @@ from cobaya_djs.storage import Array, PathLike
 
 MAGNITUDES = 5 / np.log(10)  # per unit of ln(distance)
 SIMULATED = "simulated"
-# The table and the matrix of each sample, in Cobaya's sn_data.
-PUBLISHED = {
-    "union3": ("Union3/lcparam_full.txt", "Union3/mag_covmat.txt"),
-    "pantheonplus": ("PantheonPlus/Pantheon+SH0ES.dat", "PantheonPlus/Pantheon+SH0ES_STAT+SYS.cov"),
-    "desy5": ("DESY5/DES-SN5YR_HD.csv", "DESY5/covsys_000.txt"),
-    "desdovekie": ("DES-Dovekie/DES-Dovekie_HD.csv", "DES-Dovekie/covtot_inv_000.npz"),
-}
-NEARBY = "the nearby supernovae"  # which all the published samples share
 # In magnitudes. Below: 0.1 mag of scatter averaged over 250,000 supernovae. Above, in the median:
 # more than quasars and gamma-ray bursts scatter by, and less than the inverse of a usual error.
 MIN_ERROR, MAX_ERROR = 2e-4, 2.0
+# Between heliocentric and CMB-frame redshifts. The Sun's 370 km/s gives 0.0012 (1 + z).
+MAX_FRAME_SHIFT = 0.05
 _Z = ("zHD", "zcmb", *distances.REDSHIFT_NAMES)
 _MAGNITUDE = ("m_b_corr", "mu", "distance_modulus", "distmod", "mb", "mag", "magnitude", "m")
 _ERROR = (
@@ -47,6 +43,7 @@ class Supernovae:
     covariance: Covariance
     fingerprint: str
     surveys: tuple[str, ...] = ()  # what it shares with other published data
+    if_counted_twice: str = ""  # the mend, where its description knows one
 
     def predict(self, comoving_distance: Array) -> Array:
         return np.asarray(MAGNITUDES * np.log((1 + self.z_helio) * comoving_distance))
@@ -76,23 +73,36 @@ def load_supernovae(
     """A sample by name, or a table with its total `covariance` or `systematics` to add."""
     if not is_given(source):
         raise InputError("The supernovae's covariance has no table. Give `supernovae` too.")
-    name = distances.set_name(source, [*PUBLISHED, SIMULATED])
-    if name is None:
+    data_set = named_set(source, "supernovae")
+    if data_set is None:
         return _read(source, covariance, systematics)
-    distances.refuse_matrix(name, covariance, systematics)
-    if name == SIMULATED:
-        return simulate_supernovae(rng=np.random.default_rng(2003))
-    table, matrix = (
-        distances.installed(packages, f"sn_data/{file}", f"sn.{name}") for file in PUBLISHED[name]
-    )
-    data = _read(table, None, matrix) if name == "desy5" else _read(table, matrix, None)
-    # Peculiar velocities swamp the nearest of Pantheon+, which its authors leave out.
-    keep = data.z > (0.01 if name == "pantheonplus" else 0)
-    if not keep.all():
-        log.info("Kept the %d rows at z > 0.01", keep.sum())
+    distances.refuse_matrix(data_set.name, covariance, systematics)
+    readers = {"table": _read_sample, "simulation": _simulate_sample}
+    data = data_set.read(readers, checked_files(data_set, packages))
     return replace(
         data,
-        name=name,
+        name=data_set.name,
+        fingerprint=data_set.stamp(data.fingerprint),
+        surveys=data_set.measures,
+        if_counted_twice=data_set.if_counted_twice,
+    )
+
+
+def _simulate_sample(seed: int) -> Supernovae:
+    return simulate_supernovae(rng=np.random.default_rng(seed))
+
+
+def _read_sample(
+    table: Path, covariance: Path | None = None, systematics: Path | None = None, z_min: float = 0
+) -> Supernovae:
+    data = _read(table, covariance, systematics)
+    if not isinstance(z_min, int | float) or np.sum(data.z > z_min) < 2:
+        raise InputError(f"`z_min` must be a redshift that leaves two rows of {table} or more.")
+    keep = data.z > z_min
+    if not keep.all():
+        log.info("Kept the %d rows at z > %g", keep.sum(), z_min)
+    return replace(
+        data,
         z=data.z[keep],
         z_helio=data.z_helio[keep],
         values=data.values[keep],
@@ -123,12 +133,10 @@ def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
         raise InputError("Give the supernovae's total covariance or their systematics, not both.")
     content, origin = files.load(source), describe(total if is_given(total) else systematics)
     name = distances.table_name(source, "supernovae")
-    published = name in [Path(table).name for table, _ in PUBLISHED.values()]
     if _is_union3_matrix(content):
         origin = describe(source)
         distances.refuse_matrix(f"{origin}, which has one", total, systematics)
         content, total = _unpack_union3(content, origin)
-        published |= "union3" in name.lower()
     table = Table(content, (_Z, _MAGNITUDE, _ERROR), describe(source))
     if not is_given(total) and table.find(["m_b_corr_err_DIAG"]) is not None:
         raise InputError(
@@ -139,12 +147,15 @@ def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
     z, values = distances.read_redshifts(table, columns[0]), table.numbers(columns[1])
     if np.ptp(z) == 0:
         raise InputError(f"{table.name} has one redshift only. Give supernovae at two or more.")
-    helio, stretch = table.find(["zhel", "zhelio"]), table.find(["x1"])
+    helio = table.find(["zhel", "zhelio"])
     z_helio = z if helio is None else table.numbers(helio)
     if not z_helio.any():  # Pantheon's way to say that it has none
         z_helio, helio = z, None
-    table.require(abs(z_helio - z) < 0.05, "zhel is far from the redshift. Mend the row.")
-    if stretch is not None and columns[1] == table.find(["mb"]) and table.numbers(stretch).any():
+    table.require(
+        abs(z_helio - z) < MAX_FRAME_SHIFT, "zhel is far from the redshift. Mend the row."
+    )
+    x1 = table.find(["x1"])
+    if x1 is not None and columns[1] == table.find(["mb"]) and table.numbers(x1).any():
         raise InputError(f"{table.name} has light-curve fits. Standardise them into a column `mu`.")
 
     if is_given(total):
@@ -154,7 +165,8 @@ def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
         covariance = _from_errors(table, columns[2], systematics)
     dense = covariance.matrix if covariance.dense else covariance.sigma
     digest = distances.source_fingerprint(sources, z, z_helio, values, dense)
-    data = Supernovae(name, z, z_helio, values, covariance, digest, (NEARBY,) * published)
+    surveys = measured_by(sets_holding(source, "supernovae"))
+    data = Supernovae(name, z, z_helio, values, covariance, digest, surveys)
     _check_errors(table, covariance.sigma)
     _check_hubble_diagram(table, data)
     _check_repeats(table, data)

@@ -10,10 +10,14 @@ from numpy.typing import ArrayLike
 
 from cobaya_djs.data.covariance import Covariance
 from cobaya_djs.divergence.measure import shares
-from cobaya_djs.errors import InputError
+from cobaya_djs.errors import Excluded, InputError
 from cobaya_djs.storage import Array
 
+# How far above zero `power` lifts the reference. A band falls that low once in 3.5 million.
 OFFSET_SIGMAS = 5.0
+# Scores whose combination has less than this share of the largest variance only repeat others.
+_REPEATED = 1e-7
+_NO_SHARES = np.zeros(0)
 _S = TypeVar("_S", bound="Statistic")
 
 
@@ -32,7 +36,9 @@ class Statistic(ABC):
     """-2 ln L of a model vector.
 
     The work is split in two so that a caller can fold `linear` into its own matrices once:
-    `chi2(model)` is `evaluate(linear(model))[0]`.
+    `chi2(model)` is `evaluate(linear(model))[0]`. A subclass needs only `residuals`.
+
+    Every method raises `Excluded` for a model on which the statistic is not defined.
     """
 
     data: Array
@@ -41,9 +47,10 @@ class Statistic(ABC):
         """The linear first stage, for a vector or for columns."""
         return model
 
-    @abstractmethod
-    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
-        """-2 ln L and each element's share of D_JS; infinity where D_JS is not defined."""
+    def evaluate(self, staged: Array) -> tuple[float, Array]:
+        """-2 ln L, and each element's share of D_JS: none, if the statistic has no divergence."""
+        residuals = self.residuals(staged)
+        return float(residuals.dot(residuals)), _NO_SHARES
 
     @abstractmethod
     def residuals(self, staged: Array) -> Array:
@@ -64,10 +71,7 @@ class Statistic(ABC):
 
     def shares(self, model: ArrayLike) -> Array:
         """Each element's term of the divergence behind the likelihood, in nats."""
-        terms = self.evaluate(self.linear(_vector(model, "model", len(self.data))))[1]
-        if terms is None:
-            raise InputError("D_JS is not defined for this statistic and model.")
-        return terms
+        return self.evaluate(self.linear(_vector(model, "model", len(self.data))))[1]
 
     def djs(self, model: ArrayLike) -> float:
         """That divergence, summed over the spectra."""
@@ -89,10 +93,6 @@ class GaussianStatistic(Statistic):
 
     def residuals(self, staged: Array) -> Array:
         return np.asarray(self._white - staged)
-
-    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
-        x = self._white - staged
-        return float(x.dot(x)), None
 
 
 class ModesStatistic(GaussianStatistic):
@@ -123,23 +123,23 @@ class ModesStatistic(GaussianStatistic):
         self._weight = 4 * counts.sum() if scale is None else 2 * scale
         self._amplitude_weight = 2 * counts.sum() if scale is None else 0.0
 
-    def _terms(self, staged: Array) -> tuple[Array, float, Array | None]:
+    def _counts(self, staged: Array) -> tuple[Array, Array, float]:
+        """The fractions p and q, and the excess of q's total, which normalising removed."""
         shift = self._spread * (self._white - staged)
-        excess = float(shift.sum())
         if not (self._fractions - np.abs(shift)).min() > 0:
-            return shift, excess, None
+            raise Excluded("a residual is so large that its count of modes is negative")
+        excess = float(shift.sum())
         p, q = (self._fractions - shift) / (1 - excess), (self._fractions + shift) / (1 + excess)
-        return q - p, excess, shares(p, q)
+        return p, q, excess
 
-    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
-        _, excess, terms = self._terms(staged)
-        if terms is None:
-            return math.inf, None
+    def evaluate(self, staged: Array) -> tuple[float, Array]:
+        p, q, excess = self._counts(staged)
+        terms = shares(p, q)
         return float(self._weight * terms.sum() + self._amplitude_weight * excess**2), terms
 
     def residuals(self, staged: Array) -> Array:
-        sign, excess, terms = self._terms(staged)
-        roots = np.copysign(np.inf if terms is None else np.sqrt(self._weight * terms), sign)
+        p, q, excess = self._counts(staged)
+        roots = np.copysign(np.sqrt(self._weight * shares(p, q)), q - p)
         return np.append(roots, math.sqrt(self._amplitude_weight) * excess)
 
 
@@ -151,6 +151,7 @@ class _ModalStatistic(Statistic):
         labels = np.zeros(len(self.data)) if spectra is None else np.asarray(spectra)
         if labels.shape != self.data.shape:
             raise InputError("Give one spectrum label for each data point.")
+        # One row for each spectrum, with 1 in the columns of its bands.
         self._members = (np.unique(labels)[:, None] == labels).astype(float)
 
     def _fractions(self, power: Array) -> tuple[Array, Array]:
@@ -165,23 +166,21 @@ class PublishedStatistic(_ModalStatistic):
         super().__init__(data, spectra)
         self._weight = 2 * scale
 
-    def _terms(self, staged: Array) -> tuple[Array, Array | None]:
+    def _kept_fractions(self, staged: Array) -> tuple[Array, Array]:
         kept = (self.data > 0) & (staged > 0)
         if not self._members.dot(kept).all():
-            return staged, None
+            raise Excluded("a spectrum has no band in which data and model are both positive")
         p, q = self._fractions(self.data * kept)[0], self._fractions(staged * kept)[0]
         dropped = ~kept  # equal on both sides, so that its term is zero
-        return q - p, shares(p + dropped, q + dropped)
+        return p + dropped, q + dropped
 
-    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
-        terms = self._terms(staged)[1]
-        return (math.inf if terms is None else float(self._weight * terms.sum())), terms
+    def evaluate(self, staged: Array) -> tuple[float, Array]:
+        terms = shares(*self._kept_fractions(staged))
+        return float(self._weight * terms.sum()), terms
 
     def residuals(self, staged: Array) -> Array:
-        sign, terms = self._terms(staged)
-        return np.asarray(
-            np.copysign(np.inf if terms is None else (self._weight * terms) ** 0.5, sign)
-        )
+        p, q = self._kept_fractions(staged)
+        return np.asarray(np.copysign(np.sqrt(self._weight * shares(p, q)), q - p))
 
 
 class PowerStatistic(_ModalStatistic):
@@ -218,6 +217,7 @@ class PowerStatistic(_ModalStatistic):
         whitener = _pseudo_inverse_root(linear @ (self.covariance.matrix @ linear.T))
         self._scores = whitener[:, : len(rows)] @ rows / 2
         self._amplitudes = whitener[:, len(rows) :]
+        # The mean that the noise gives the scores at second order.
         self._expected = self._scores @ (sigma / lifted) ** 2 / 8
         for index in np.flatnonzero(self.data + self._offset <= 0)[:1]:
             raise InputError(
@@ -232,17 +232,18 @@ class PowerStatistic(_ModalStatistic):
         self._p, totals = self._fractions(np.maximum(data + self._offset, 0))
         self._origin = self._amplitudes @ np.log(totals) + self._expected
 
-    def _score(self, staged: Array) -> tuple[Array, Array | None]:
+    def _score(self, staged: Array) -> tuple[Array, Array]:
+        """The whitened scores, and the model's fractions."""
         lifted = staged + self._offset
         if not lifted.min() > 0:
-            return np.full(len(self._origin), np.inf), None
+            raise Excluded("a band of the model is too low to have a modal fraction")
         q, totals = self._fractions(lifted)
         gradient = np.log(2 * q / (self._p + q))  # twice dD_JS/dq
         return self._scores.dot(gradient) + self._amplitudes.dot(np.log(totals)) - self._origin, q
 
-    def evaluate(self, staged: Array) -> tuple[float, Array | None]:
+    def evaluate(self, staged: Array) -> tuple[float, Array]:
         score, q = self._score(staged)
-        return float(score.dot(score)), None if q is None else shares(self._p, q)
+        return float(score.dot(score)), shares(self._p, q)
 
     def residuals(self, staged: Array) -> Array:
         return self._score(staged)[0]
@@ -253,5 +254,5 @@ def _pseudo_inverse_root(covariance: Array) -> Array:
     sigma = np.sqrt(np.diag(covariance))
     scale = np.divide(1, sigma, out=np.zeros_like(sigma), where=sigma > 0)
     values, vectors = np.linalg.eigh(covariance * np.outer(scale, scale))
-    kept = values > 1e-7 * values[-1]
+    kept = values > _REPEATED * values[-1]
     return np.asarray((vectors[:, kept] / np.sqrt(values[kept])).T * scale)

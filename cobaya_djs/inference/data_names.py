@@ -1,26 +1,34 @@
 """Which data a finished run used, however its options spell them."""
 
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cobaya_djs.data.bands import CMB_SPECTRA, LMIN
+from cobaya_djs.data.catalogue import named_set, set_behind
+from cobaya_djs.data.description import OPTIONS, DataSet
+from cobaya_djs.data.download import folder_of
+from cobaya_djs.errors import InputError
 from cobaya_djs.storage import fingerprint
 
-_SAME = {
+# Our quicker forms of Cobaya's likelihoods.
+_ORIGINALS = {
     "cobaya_djs.LowE": "planck_2018_lowl.EE",
     "cobaya_djs.Lensing": "planck_2018_lensing.native",
 }
-_SKY = ("data", "spectra", "lmin", "lmax")
-_PLIK_LITE = {
-    "planck_2018_highl_plik.TTTEEE_lite_native": ("plik_lite", None, 30, None),
-    "planck_2018_highl_plik.TT_lite_native": ("plik_lite", "TT", 30, None),
-}
-_SPECTRA = ("TT", "TE", "EE")
-_NAMED_SKIES = ("plik_lite", "pla", "pla_binned", "simulated")
-_PROBES = {"supernovae": "sn", "bao": "bao", "hubble": "hubble"}
+_SKY_OPTIONS = {"data", "spectra", "lmin", "lmax"}
+_DISTANCES = ("supernovae", "bao", "hubble")
 
 
-def _identity(source: Any) -> str:
+def _described(source: Any, kind: str) -> DataSet | None:
+    with suppress(InputError):  # a chain may have outlived its files
+        return named_set(source, kind)
+    return None
+
+
+def _file_identity(source: Any) -> str:
     """A file's contents if it can be found from here, and else its name in one spelling."""
     try:
         return fingerprint(Path(str(source)).expanduser().read_bytes().hex())
@@ -28,30 +36,49 @@ def _identity(source: Any) -> str:
         return os.path.normpath(str(source)).lower()
 
 
-def _sky(data: Any, spectra: Any, lmin: float | None, lmax: float | None) -> set[str]:
-    asked = [name for name in _SPECTRA if name in str(spectra).upper()]
+def _identity(source: Any, kind: str) -> str:
+    data_set = _described(source, kind)
+    if data_set is None:
+        return _file_identity(source)
+    if data_set.shipped:
+        return data_set.name
+    folder = folder_of(data_set, None)
+    files = sorted(_file_identity(folder / file.path) for file in data_set.files.values())
+    return data_set.stamp(fingerprint(data_set.reader, *files))
+
+
+def _sky(options: Mapping[str, Any]) -> set[str]:
+    """One name for each spectrum, with its source and its range of multipoles."""
+    data, lmin, lmax = options["data"], options.get("lmin"), options.get("lmax")
+    asked = [name for name in CMB_SPECTRA if name in str(options.get("spectra")).lower()]
     if isinstance(data, dict):
-        sources = {str(key).upper(): source for key, source in data.items() if source is not None}
-    elif str(data).lower() in _NAMED_SKIES:
-        sources = dict.fromkeys(_SPECTRA, data)
+        sources = {str(key).lower(): source for key, source in data.items() if source is not None}
+    elif _described(data, "cmb"):
+        sources = dict.fromkeys(CMB_SPECTRA, data)
     else:  # one table
-        sources = {asked[0] if asked else "TT": data}
-    limits = float(30 if lmin is None else lmin), float(lmax or "inf")
-    used = (name for name in asked or _SPECTRA if name in sources)
-    return {f"{name} {_identity(sources[name])} {limits}" for name in used}
+        sources = {asked[0] if asked else "tt": data}
+    limits = float(LMIN if lmin is None else lmin), float(lmax or "inf")
+    used = (name for name in asked or CMB_SPECTRA if name in sources)
+    return {f"{name} {_identity(sources[name], 'cmb')} {limits}" for name in used}
+
+
+def _distances(options: Mapping[str, Any]) -> set[str]:
+    return {f"{kind} {_identity(options[kind], kind)}" for kind in _DISTANCES if options.get(kind)}
 
 
 def data_of(info: dict[str, Any]) -> set[str]:
     """Names for a run's data that do not depend on which of the likelihoods read them."""
     names = set()
-    for label, options in info["likelihood"].items():
-        block = options if isinstance(options, dict) else {}
-        name = str(block.get("class") or label)
-        if name in _PLIK_LITE or all(key in block for key in _SKY):
-            names |= _sky(*_PLIK_LITE.get(name) or [block[key] for key in _SKY])
-        elif name.startswith("cobaya_djs.") and "bao" in block:
-            given = (key for key in _PROBES if block.get(key))
-            names |= {f"{_PROBES[key]}.{_identity(block[key])}" for key in given}
+    for label, block in info["likelihood"].items():
+        options = block if isinstance(block, dict) else {}
+        name = str(options.get("class") or label)
+        if data_set := set_behind(name):
+            ours = {OPTIONS[data_set.kind]: data_set.name, **(data_set.same_as[name] or {})}
+            names |= _sky(ours) if data_set.kind == "cmb" else _distances(ours)
+        elif options.keys() >= _SKY_OPTIONS:
+            names |= _sky(options)
+        elif name.startswith("cobaya_djs.") and "bao" in options:
+            names |= _distances(options)
         else:
-            names.add(_SAME.get(name, name))
+            names.add(_ORIGINALS.get(name, name))
     return names

@@ -1,0 +1,64 @@
+"""Which data set a name, a description, a file or one of Cobaya's likelihoods stands for."""
+
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+
+from cobaya_djs.data.description import OPTIONS, SHIPPED, DataSet, read_description
+from cobaya_djs.data.files import Source, is_path
+from cobaya_djs.errors import InputError
+
+
+@cache
+def _descriptions() -> tuple[DataSet, ...]:
+    return tuple(map(read_description, sorted(SHIPPED.glob("*.yaml"))))
+
+
+def shipped_sets(kinds: Collection[str] = tuple(OPTIONS)) -> list[DataSet]:
+    """The package's own sets of these kinds, by default of all."""
+    return [each for each in _descriptions() if each.kind in kinds]
+
+
+def named_set(source: Source, kind: str) -> DataSet | None:
+    """The set that a source names or describes. None for the user's own tables."""
+    if not is_path(source):
+        return None
+    known = {each.name: each for each in shipped_sets([kind])}
+    if str(source).lower() in known:
+        return known[str(source).lower()]
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise InputError(
+            f"`{OPTIONS[kind]}: {source}` is neither a file nor a known data set. "
+            f"Give the path of a table or a description, or one of: {', '.join(known)}."
+        )
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        return None
+    data_set = read_description(path)
+    if data_set.kind != kind:
+        raise InputError(
+            f"{source} has `kind: {data_set.kind}`. Give it as `{OPTIONS[data_set.kind]}`."
+        )
+    return data_set
+
+
+def sets_holding(source: Source, kind: str) -> list[DataSet]:
+    """The shipped sets to which a user's file belongs, to judge by its name."""
+    name = Path(source).name.lower() if is_path(source) else ""
+
+    def holds(data_set: DataSet) -> bool:
+        own = (Path(file.path).name for file in data_set.files.values())
+        return any(fnmatchcase(name, each.lower()) for each in (*own, *data_set.file_patterns))
+
+    return list(filter(holds, shipped_sets([kind])))
+
+
+def measured_by(data_sets: list[DataSet]) -> tuple[str, ...]:
+    """The skies or surveys of these sets, each once."""
+    return tuple(dict.fromkeys(name for each in data_sets for name in each.measures))
+
+
+def set_behind(likelihood: str) -> DataSet | None:
+    """The shipped set whose data one of Cobaya's likelihoods reads, if there is one."""
+    return next((each for each in shipped_sets() if likelihood in each.same_as), None)

@@ -1,0 +1,59 @@
+"""Statistics by name.
+
+A statistic's module defines `STATISTIC`, a class or a function that returns a `Statistic`. It may
+define `SCALED` too, for runs that give a number as `scale`. The names of their arguments say what
+they need of the likelihood, which docs/method.md lists.
+"""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cobaya_djs.divergence import weightings
+from cobaya_djs.divergence.statistics import Statistic
+from cobaya_djs.errors import InputError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    make: Callable[..., Statistic]
+
+    def takes(self, argument: str) -> bool:
+        return argument in inspect.signature(self.make).parameters
+
+    def build(self, offered: Mapping[str, Any]) -> Statistic:
+        """The statistic, given those of the `offered` arguments that it takes."""
+        taken = {name: value for name, value in offered.items() if self.takes(name)}
+        try:
+            inspect.signature(self.make).bind(**taken)
+        except TypeError as error:
+            raise InputError(
+                f"The statistic {self.name} does not suit these data ({error}). Choose one that "
+                f"needs no more than {', '.join(offered)}."
+            ) from None
+        statistic = self.make(**taken)
+        if not isinstance(statistic, Statistic):
+            raise InputError(f"{self.name} must make a subclass of {Statistic.__qualname__}.")
+        return statistic
+
+
+def named_statistic(name: object, scaled: bool = False) -> Recipe:
+    """That of a module: one in `weightings/` by its bare name, or else any that Python finds."""
+    known = [module.name for module in pkgutil.iter_modules(weightings.__path__)]
+    bare = str(name).lower()
+    try:
+        module = pkgutil.resolve_name(
+            f"{weightings.__name__}.{bare}" if bare in known else str(name)
+        )
+        calibrated = module.STATISTIC
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"There is no statistic {name!r} ({error}). Choose {', '.join(known)}, or name a "
+            "module of your own that defines STATISTIC."
+        ) from None
+    if scaled and not hasattr(module, "SCALED"):
+        raise InputError(f"The statistic {name} has no free scale. Set `scale: calibrated`.")
+    return Recipe(str(name), module.SCALED if scaled else calibrated)
