@@ -23,7 +23,8 @@ from cobaya.tools import resolve_packages_path
 from cobaya.yaml import yaml_dump_file
 from cobaya_djs.emulator.weights import read_weights
 
-from cobaya_djs.data import archive
+from cobaya_djs.data.catalogue import named_set
+from cobaya_djs.data.download import folder_of, is_whole
 from cobaya_djs.inference.chains import load_chain
 from cobaya_djs.inference.runs import load_run
 from cobaya_djs.storage import load_arrays
@@ -133,14 +134,18 @@ class Slow(SimpleHTTPRequestHandler):
 
 def download():
     """The archive's files, from a slow server on the loopback interface."""
-    source = Path(resolve_packages_path(), "data", archive.FOLDER)
+    pla = named_set("pla", "cmb")
+    source = folder_of(pla, resolve_packages_path())
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Slow, directory=source))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     os.environ["no_proxy"] = "127.0.0.1"
-    code = "from pathlib import Path; from cobaya_djs.data import archive; "
-    code += (
-        f"archive.MIRRORS = ['http://127.0.0.1:{server.server_port}/']; archive.download(Path())"
-    )
+    code = f"""
+from dataclasses import replace
+from pathlib import Path
+from cobaya_djs.data import catalogue, description, download
+install = description.Install(mirrors=["http://127.0.0.1:{server.server_port}/"])
+download.download(replace(catalogue.named_set("pla", "cmb"), install=install), Path())
+"""
 
     def files(folder):
         found = {file: file.read_bytes() for file in folder.glob("COM_*")}
@@ -149,7 +154,7 @@ def download():
 
     with harassed([sys.executable, "-c", code], 1.9, files) as (folder, kills):
         yield "kills", kills
-        yield "every checksum holds", str(archive.is_whole(folder))
+        yield "every checksum holds", str(is_whole(pla, folder))
     server.shutdown()
 
 

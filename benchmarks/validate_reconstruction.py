@@ -21,9 +21,10 @@ from scipy import stats
 from cobaya_djs import GaussianStatistic, InputError, ModesStatistic, reconstruct
 from cobaya_djs.cosmology.boltzmann import SETTINGS
 from cobaya_djs.cosmology.parameters import Contents
+from cobaya_djs.data.catalogue import named_set, shipped_sets
 from cobaya_djs.data.distances import H0, RDRAG, reference_distances
 from cobaya_djs.data.expansion import load_expansion
-from cobaya_djs.data.supernovae import PUBLISHED, load_supernovae, simulate_supernovae
+from cobaya_djs.data.supernovae import load_supernovae, simulate_supernovae
 from cobaya_djs.data.tables import Table
 from cobaya_djs.papers import saini
 from cobaya_djs.reconstruction import evidence
@@ -106,21 +107,17 @@ def paper():
 
 
 def generated_packages(folder):
-    """A packages path in which the large samples have generated covariances."""
+    """A packages path in which DES-SN5YR has generated systematics."""
     data = Path(folder, "data")
     for name in "sn_data", "bao_data":
         shutil.copytree(Path(PACKAGES, "data", name), data / name, copy_function=shutil.copyfile)
     for path in data.glob("sn_data/*/"):
         path.chmod(0o755)
-    for name in "pantheonplus", "desy5", "desdovekie":
-        table, target = (data / "sn_data" / file for file in PUBLISHED[name])
-        size = len(Table(table))
-        shared = np.random.default_rng(size).normal(0, 0.01, (size, 20))
-        matrix = shared @ shared.T + 0.15**2 * np.eye(size) * (name != "desy5")
-        if name == "desdovekie":
-            np.savez(target, nsn=[size], cov=np.linalg.inv(matrix)[np.triu_indices(size)])
-        else:
-            np.savetxt(target, matrix, "%.8g", delimiter="\n", header=str(size), comments="")
+    files = named_set("desy5", "supernovae").files
+    table, target = (data / "sn_data" / files[role].path for role in ("table", "systematics"))
+    size = len(Table(table))
+    shared = np.random.default_rng(size).normal(0, 0.01, (size, 20))
+    np.savetxt(target, shared @ shared.T, "%.8g", delimiter="\n", header=str(size), comments="")
     return folder
 
 
@@ -135,7 +132,8 @@ def stock():
             "packages_path": generated_packages(folder),
             "debug": logging.ERROR,
         }
-        for theirs in [*(f"sn.{name}" for name in PUBLISHED), "bao.desi_dr2"]:
+        samples = [name for each in shipped_sets(["supernovae"]) for name in each.same_as]
+        for theirs in [*samples, "bao.desi_dr2"]:
             probe, name = theirs.replace("sn.", "supernovae.").split(".")
             ours = {"cobaya_djs.LinearResponse": {probe: name, "free_form": False}}
             models = [get_model(info | {"likelihood": block}) for block in (ours, {theirs: None})]

@@ -64,7 +64,9 @@ def _footprint(likelihood: Any) -> Footprint:
         return Footprint(skies, _spans(dict(zip(CMB_SPECTRA, centres, strict=True))))
     needs = likelihood.get_requirements()
     requested = needs.get("Cl", {}) if isinstance(needs, Mapping) else {}
-    ranges = {name.lower(): (2 if top < LMIN else LMIN, top) for name, top in requested.items()}
+    ranges: Ranges = {
+        name.lower(): (2 if top < LMIN else LMIN, top) for name, top in requested.items()
+    }
     return Footprint(skies, ranges)
 
 

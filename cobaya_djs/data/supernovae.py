@@ -1,5 +1,6 @@
 """Type Ia supernovae: the published samples, users' tables, and a simulated survey."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -77,7 +78,10 @@ def load_supernovae(
     if data_set is None:
         return _read(source, covariance, systematics)
     distances.refuse_matrix(data_set.name, covariance, systematics)
-    readers = {"table": _read_sample, "simulation": _simulate_sample}
+    readers: dict[str, Callable[..., Supernovae]] = {
+        "table": _read_sample,
+        "simulation": _simulate_sample,
+    }
     data = data_set.read(readers, checked_files(data_set, packages))
     return replace(
         data,

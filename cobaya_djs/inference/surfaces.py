@@ -1,6 +1,7 @@
 """D_JS as published over a grid of two parameters, one column at a time."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +36,11 @@ def lowest(x: Array, y: Array) -> tuple[float, float]:
 
 
 def _along(statistic: PublishedStatistic, models: Array) -> Array:
-    return np.array([statistic.evaluate(model)[0] for model in models])
+    values = np.full(len(models), np.inf)
+    for index, model in enumerate(models):
+        with suppress(Excluded):
+            values[index] = statistic.evaluate(model)[0]
+    return values
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,11 @@ import cobaya
 import numpy as np
 import pytest
 from cobaya.log import LoggedError
-from cobaya.theory import Theory
 from scipy.spatial.distance import jensenshannon
 
 from cobaya_djs import InputError
 from cobaya_djs.emulator.reference import fiducial_spectra
-from cobaya_djs.inference.fitting import best_fit
+from cobaya_djs.errors import Excluded
 from cobaya_djs.inference.runs import build_model, with_camb
 
 DJS, PLIK = "cobaya_djs.JensenShannon", "planck_2018_highl_plik.TTTEEE_lite_native"
@@ -55,50 +54,12 @@ def test_a_number_for_scale_gives_the_published_statistic(packages, shipped):
     assert found["loglikes"][DJS] == pytest.approx(-1000 * expected, rel=1e-5)
 
 
-class Rippled(Theory):
-    """The fiducial spectra times an amplitude, with a ripple that no standard template has."""
-
-    params = {"As": None, "ripple": None}  # noqa: RUF012
-
-    def calculate(self, state, want_derived=True, As=1, ripple=0):
-        spectra = fiducial_spectra() * As * (1 + ripple * np.sin(np.arange(2601) / 7))
-        state["Cl"] = dict(zip(("tt", "te", "ee"), spectra, strict=True))
-
-    def get_Cl(self, ell_factor=False):
-        return self.current_state["Cl"]
-
-
-def test_an_extra_parameter_gets_its_template_from_any_theory():
-    def sigma(name):
-        params = {
-            "As": {"prior": [0.9, 1.1], "proposal": 1e-3},
-            "ripple": {"prior": [-0.1, 0.1], "proposal": 1e-3},
-        }
-        info = {
-            "theory": {"toy": Rippled},
-            "likelihood": {name: {"data": "simulated"}},
-            "params": params,
-        }
-        return best_fit(build_model(info)).sigma[1]
-
-    assert 1 < sigma(DJS) / sigma("cobaya_djs.Gaussian") < 3
-
-
-def test_mnu_gets_a_template_through_the_emulator(simulated_run):
-    def scores(info):
-        model = build_model(info)
-        model.logposterior(model.prior.reference(random_state=1))
-        return len(model.likelihood[DJS].residuals())
-
-    before = scores(simulated_run)
-    simulated_run["params"]["mnu"] = {"prior": [0, 0.4], "ref": 0.06, "proposal": 0.05}
-    assert scores(simulated_run) > before == 18
-
-
 @pytest.mark.parametrize(
     ("likelihood", "message"),
     [
-        ({DJS: {"weighting": "flat"}}, "`power` or `modes`"),
+        ({DJS: {"weighting": "flat"}}, "no statistic 'flat'.*modes, power"),
+        ({DJS: {"weighting": "chi2", "scale": 10}}, "no free scale"),
+        ({DJS: {"weighting": "modes", "templates": ["mnu"]}}, "`templates` are for"),
         ({DJS: {"scale": -1}}, "positive number"),
         ({DJS: {"scale": True}}, "positive number"),
         ({DJS: {"calibration": 1.01}}, "name of a parameter"),
@@ -124,28 +85,26 @@ def test_separate_multipoles_may_be_combined(packages, shipped):
     assert chi2(info, low | high) == pytest.approx(chi2(info, low) + chi2(info, high))
 
 
-def test_post_sees_the_likelihoods_that_stay_in_the_chain(simulated_run, tmp_path):
+def test_post_asks_for_what_it_hides(simulated_run, tmp_path, caplog):
     simulated_run["sampler"]["cobaya_djs.FastMCMC"]["max_samples"] = 20
     cobaya.run(simulated_run, output=(root := str(tmp_path / "run")))
-
-    numbers = iter(range(9))
+    numbers, name = iter(range(9)), "cobaya_djs.LinearResponse"
 
     def post(likelihood, **blocks):
         options = {"suffix": str(next(numbers)), "add": {"likelihood": likelihood}, **blocks}
         return cobaya.post({"output": root, "post": options})[1].samples(combined=True)
 
-    with pytest.raises(LoggedError, match="counts one sky twice"):
-        post({"cobaya_djs.Gaussian": {"data": "simulated"}})
+    def supernovae(keep):
+        samples = post({name: {"supernovae": "simulated", "keep_last_scattering": keep}})
+        return list(samples[f"chi2__{name}"])
+
+    post({"cobaya_djs.Gaussian": {"data": "simulated"}})
+    assert "Be sure none has these data" in caplog.text
     with pytest.raises(LoggedError, match="old `djs`"):
         post({DJS: {"data": "simulated", "weighting": "modes"}}, remove={"likelihood": {DJS: None}})
-    name = "cobaya_djs.LinearResponse"
-    default, kept, free = (
-        list(
-            post({name: {"supernovae": "simulated", "keep_last_scattering": keep}})[f"chi2__{name}"]
-        )
-        for keep in (None, True, False)
-    )
-    assert default == kept != free
+    with pytest.raises(LoggedError, match="Give `keep_last_scattering: true`"):
+        supernovae(None)
+    assert supernovae(True) != supernovae(False)
 
 
 @pytest.mark.parametrize("kind", [None, "fluid", "DarkEnergyFluid"])
@@ -212,11 +171,29 @@ def test_one_table_under_two_spellings_is_refused(shipped, own_tt, monkeypatch, 
 
 
 @pytest.mark.parametrize("name", ["cobaya_djs.Gaussian", DJS, "cobaya_djs.Lensing"])
-def test_a_mock_changes_the_likelihood_at_the_same_point(packages, shipped, name):
+def test_a_mock_follows_the_point_and_leaves_the_likelihood_alone(packages, shipped, name):
     model = build_model({**shipped("lcdm_djs"), "likelihood": {name: None}})
     before = model.loglike(POINT)[0]
-    model.likelihood[name].mock(np.random.default_rng(0))
-    assert before != model.loglike(POINT)[0] == model.loglike(POINT, cached=False)[0]
+    mock = model.likelihood[name].mock(np.random.default_rng(0))
+    at_truth = mock.logp()
+    assert -2 * at_truth == pytest.approx(np.sum(mock.residuals() ** 2))
+    assert model.loglike(POINT, cached=False)[0] == before != at_truth
+    model.loglike(np.add(POINT, [0, 0, 0, 0.2, 0, 0, 0]))
+    assert mock.logp() < at_truth - 5
+    model.loglike(POINT)
+    assert mock.logp() == at_truth
+
+
+@pytest.mark.parametrize("weighting", ["power", "modes"])
+def test_a_model_with_no_modal_fraction_has_zero_likelihood(simulated_run, weighting):
+    simulated_run["likelihood"][DJS]["weighting"] = weighting
+    simulated_run["params"]["A_planck"] = {"prior": [0.1, 2]}
+    model = build_model(simulated_run)
+    model.loglike(POINT)
+    mock = model.likelihood[DJS].mock(np.random.default_rng(0))
+    assert model.loglike([*POINT[:-1], 0.1])[0] == mock.logp() == -np.inf
+    with pytest.raises(Excluded):
+        mock.residuals()
 
 
 @pytest.mark.parametrize("sampler", ["mcmc", "cobaya_djs.FastMCMC"])

@@ -1,4 +1,4 @@
-"""LinearResponse, Expansion and FreeFormW in runs with CAMB's background."""
+"""LinearResponse and Expansion in runs with CAMB's background."""
 
 import camb
 import numpy as np
@@ -16,8 +16,9 @@ from scipy import stats
 
 import cobaya_djs
 from cobaya_djs.cli import main
-from cobaya_djs.data.supernovae import PUBLISHED
-from cobaya_djs.reconstruction.prior import Z_STAR
+from cobaya_djs.data.catalogue import named_set
+from cobaya_djs.data.download import checked_files
+from cobaya_djs.reconstruction.prior import Z_STAR, SmoothModes
 
 OURS, EXPANSION, FREE = (f"cobaya_djs.{n}" for n in ("LinearResponse", "Expansion", "FreeFormW"))
 BOX = {"omch2": [0.09, 0.15], "H0": [60, 75], "w": [-1.5, -0.5], "wa": [-1.5, 0.4]}
@@ -26,7 +27,7 @@ PPF = {"dark_energy_model": "ppf"}
 A = np.geomspace(1e-5, 1, 1500)
 TABULATED = {
     "requires": ["wde_w_array"],
-    "extra_args": {**PPF, "use_tabulated_w": True, "wde_a_array": A.tolist()},
+    "extra_args": {**PPF, "w": -1, "wa": 0, "use_tabulated_w": True, "wde_a_array": A.tolist()},
 }
 OFFLINE = {"supernovae": "simulated", "bao": "bao_9", "hubble": "chronometers_30"}
 
@@ -75,25 +76,24 @@ def test_scaled_bao_files_equal_cobayas(packages):
     assert_same_chi2({EXPANSION: options}, {"bao.sdss_dr12_consensus_bao": None}, packages)
 
 
-@pytest.mark.parametrize("name", ["pantheonplus", "desy5", "desdovekie"])
-def test_large_samples_equal_cobayas_on_generated_covariances(packages, tmp_path, name):
-    source, target = packages / "data" / "sn_data", tmp_path / "data" / "sn_data"
-    table, matrix = (target / file for file in PUBLISHED[name])
-    table.parent.mkdir(parents=True)
-    for path in target / "version.dat", table.with_name("config.dataset"):
-        path.write_bytes((source / path.relative_to(target)).read_bytes())
-    header, *rows = (source / PUBLISHED[name][0]).read_text().splitlines(keepends=True)
-    table.write_text("".join([header, *rows[::8]]))
-    size = len(rows[::8])
-    shared = np.random.default_rng(0).normal(0, 0.01, (size, 5))
-    covariance = shared @ shared.T + 0.2**2 * np.eye(size) * (name != "desy5")
-    if name == "desdovekie":
-        covariance += np.diag(np.loadtxt(table, delimiter=",", skiprows=1, usecols=5) ** 2)
-        np.savez(matrix, nsn=[size], cov=np.linalg.inv(covariance)[np.triu_indices(size)])
-    else:
-        np.savetxt(matrix, np.append(size, covariance))
+@pytest.mark.parametrize("name", ["pantheonplus", "desdovekie"])
+def test_large_samples_equal_cobayas(packages, name):
     ours = {OURS: {"supernovae": name, "free_form": False}}
-    assert_same_chi2(ours, {f"sn.{name}": None}, tmp_path)
+    assert_same_chi2(ours, {f"sn.{name}": None}, packages)
+
+
+def test_desy5_equals_cobayas_on_generated_systematics(packages, tmp_path):
+    source, target = packages / "data" / "sn_data", tmp_path / "data" / "sn_data"
+    files = named_set("desy5", "supernovae").files
+    (target / "DESY5").mkdir(parents=True)
+    for name in "version.dat", "DESY5/config.dataset", files["table"].path:
+        (target / name).write_bytes((source / name).read_bytes())
+    size = len(pd.read_csv(target / files["table"].path))
+    shared = np.random.default_rng(0).integers(-2, 3, (size, 5))
+    cells = [f"{product}e-4" for product in (shared @ shared.T).ravel().tolist()]
+    (target / files["systematics"].path).write_text("\n".join([str(size), *cells]))
+    ours = {OURS: {"supernovae": "desy5", "free_form": False}}
+    assert_same_chi2(ours, {"sn.desy5": None}, tmp_path)
 
 
 def test_djs_is_close_to_chi2_without_being_it():
@@ -127,6 +127,64 @@ def test_the_closed_form_is_the_integral_over_what_freeformw_samples():
     np.testing.assert_allclose(mean, table, atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    "fixed",
+    [{"omk": 0.1}, {"omk": -0.1}, {"omk": 0.05, "mnu": 0.6, "nnu": 4, "num_massive_neutrinos": 3}],
+)
+def test_the_response_is_cambs_in_curved_space_and_with_any_neutrinos(fixed):
+    z, rng = np.linspace(0.1, 2.5, 7), np.random.default_rng(0)
+
+    def observables(dw):
+        parameters = camb.set_params(H0=66, ombh2=0.0224, omch2=0.12, **PPF, **fixed)
+        parameters.DarkEnergy.set_w_a_table(A, -0.7 - (1 - A) + dw)
+        background = camb.get_background(parameters)
+        distance = (1 + z) * background.angular_diameter_distance(z)
+        rdrag = background.get_derived_params()["rdrag"]
+        return np.append(distance / rdrag, background.hubble_parameter(z))
+
+    truth = observables(0)
+    sigma = 0.01 * truth
+    data = truth + sigma * rng.standard_normal(len(truth))
+    options = {
+        "bao": {"z": z, "value": data[:7], "sigma": sigma[:7], "quantity": ["DM_over_rs"] * 7},
+        "hubble": {"z": z, "H": data[7:], "sigma": sigma[7:]},
+    }
+    params = dict(fixed)
+    extra_args = {**PPF, "num_massive_neutrinos": params.pop("num_massive_neutrinos", 1)}
+    theory = {"camb": {"extra_args": extra_args}}
+    model = build({OURS: {**options, "modes": 4}}, theory=theory, w=-0.7, wa=-1.0, **params)
+    found = chi2(model, POINT[:2])
+    modes = 0.01 * SmoothModes([1.0, 0.02], 4, []).basis(A).T
+    kernel = np.transpose([observables(dw) - observables(-dw) for dw in modes]) / 0.02
+    kernel /= sigma[:, None]
+    covariance, misfit = np.eye(len(data)) + kernel @ kernel.T, (data - truth) / sigma
+    expected = misfit @ np.linalg.solve(covariance, misfit) + np.linalg.slogdet(covariance)[1]
+    assert found == pytest.approx(expected, abs=0.005)
+    mean = 100 * modes.T @ kernel.T @ np.linalg.solve(covariance, misfit)
+    assert abs(mean).max() > 0.01
+    np.testing.assert_allclose(model.likelihood[OURS].departure(1 / A - 1)[0], mean, atol=2e-4)
+
+
+def test_the_conditions_on_dw_are_recorded_and_then_fix_the_likelihood(tmp_path):
+    params = {"ombh2": 0.0224, **{name: {"prior": span} for name, span in BOX.items()}}
+    info = {
+        "theory": {"camb": {"extra_args": PPF}},
+        "likelihood": {OURS: OFFLINE, "sky": Sky},
+        "params": params,
+        "sampler": {"evaluate": {"override": dict(zip(BOX, POINT, strict=True))}},
+    }
+    _, sampler = run(info, output=str(tmp_path / "run"))
+    record = yaml_load((tmp_path / "run.updated.yaml").read_text())
+    settled = {k: record["likelihood"][OURS][k] for k in ("orthogonal_to", "keep_last_scattering")}
+    assert settled == {"orthogonal_to": ["w", "wa"], "keep_last_scattering": True}
+    given, default = (
+        chi2(build({OURS: OFFLINE | options}, w=-0.7, wa=-1.0), POINT[:2])
+        for options in (settled, {})
+    )
+    assert given == pytest.approx(sampler.products()["sample"][f"chi2__{OURS}"].iloc[0], abs=1e-6)
+    assert abs(given - default) > 0.1
+
+
 def test_beside_the_cmb_dw_keeps_the_distance_to_last_scattering():
     def distance(dw):
         parameters = camb.set_params(H0=66, ombh2=0.0224, omch2=0.12, **PPF)
@@ -155,10 +213,13 @@ def test_mocks_scatter_as_the_likelihood_says(name, options, expected):
     model, rng, values = build({name: options}), np.random.default_rng(0), []
     like, real = model.likelihood[name], chi2(model)
     for _ in range(1000):
-        like.mock(rng)
-        values.append(np.sum(like.residuals() ** 2))
+        values.append(np.sum(like.mock(rng).residuals() ** 2))
     assert np.mean(values) == pytest.approx(expected, abs=3 * (2 * expected / 1000) ** 0.5)
-    assert chi2(model) != real
+    assert -2 * model.loglike(POINT, return_derived=False, cached=False) == real
+    mock = like.mock(rng)
+    at_truth = mock.logp()
+    chi2(model, [0.15, 75, -0.7, -1.0])
+    assert mock.logp() < at_truth - 5
 
 
 def test_a_blind_likelihood_stops_the_run_with_the_right_yaml(packages):
@@ -207,8 +268,9 @@ def test_different_surveys_go_together(packages):
 
 
 def test_a_file_counts_once_however_it_is_named(packages, tmp_path):
-    for name, file in ("sn.txt", PUBLISHED["union3"][0]), ("cov.txt", PUBLISHED["union3"][1]):
-        (tmp_path / name).symlink_to(packages / "data/sn_data" / file)
+    files = checked_files(named_set("union3", "supernovae"), packages)
+    for name, role in ("sn.txt", "table"), ("cov.txt", "covariance"):
+        (tmp_path / name).symlink_to(files[role])
     ours = {"supernovae": tmp_path / "sn.txt", "supernovae_covariance": tmp_path / "cov.txt"}
     again = {"class": OURS, "supernovae": "Union3", "free_form": False}
     for other in {"sn.union3": None}, {"again": again}:
@@ -267,25 +329,15 @@ def test_reconstruct_refuses_what_it_would_ignore_or_count_twice(options, messag
         cobaya_djs.reconstruct(**options)
 
 
-COARSE = {**TABULATED, "extra_args": {**TABULATED["extra_args"], "wde_a_array": A[1::107].tolist()}}
-
-
 @pytest.mark.parametrize(
     ("likelihood", "settings", "message"),
     [
         ({OURS: None}, {}, "no data"),
         ({EXPANSION: None}, {}, "no data"),
-        ({EXPANSION: {"bao": "bao_9", "statistic": "kl"}}, {}, "chi2 or djs"),
+        ({EXPANSION: {"bao": "bao_9", "statistic": "kl"}}, {}, "Choose chi2, djs"),
+        ({EXPANSION: {"bao": "bao_9", "statistic": "power"}}, {}, "does not suit these data"),
         ({OURS: {**OFFLINE, "free_form": "no"}}, {}, "true or false"),
-        ({OURS: OFFLINE}, {"omk": 0.01}, "flat"),
         ({OURS: OFFLINE}, {"theory": {FREE: None, "camb": TABULATED}}, "free_form: false"),
-        (
-            {EXPANSION: {"bao": "bao_9"}},
-            {"theory": {FREE: None, "camb": {"extra_args": PPF}}},
-            "wde_a_array: ",
-        ),
-        ({EXPANSION: {"bao": "bao_9"}}, {"theory": {FREE: None, "camb": COARSE}}, "too few nodes"),
-        ({EXPANSION: {"bao": "bao_9"}}, {"theory": {FREE: {"modes": 99}}}, "1 to 20"),
     ],
 )
 def test_bad_runs_stop_at_start_up(likelihood, settings, message):
@@ -293,17 +345,10 @@ def test_bad_runs_stop_at_start_up(likelihood, settings, message):
         build(likelihood, **settings)
 
 
-def test_freeformw_without_dw_is_cambs_w0wa_with_its_limit():
-    likelihood = {EXPANSION: {"bao": "bao_9"}}
-    model = build(likelihood, theory={FREE: {"modes": 1}, "camb": TABULATED}, wa={"prior": [-2, 2]})
-    assert chi2(model, [*POINT, 0]) == pytest.approx(chi2(build(likelihood)), abs=1e-3)
-    assert chi2(model, [0.12, 66, -0.7, 0.8, 0]) == np.inf
-
-
 def test_installation_is_that_of_cobayas_data(packages, tmp_path, monkeypatch):
     called = []
-    for installer in SN, BAO:
-        monkeypatch.setattr(installer, "install", classmethod(lambda c, **_: not called.append(c)))
+    for base in SN, BAO:
+        monkeypatch.setattr(base, "install", lambda base=base, **_: not called.append(base))
     assert cobaya_djs.LinearResponse.is_installed(path=str(packages))
     assert not cobaya_djs.LinearResponse.is_installed(path=str(tmp_path))
     assert cobaya_djs.LinearResponse.install(path=str(tmp_path))
@@ -319,7 +364,7 @@ def test_installation_is_that_of_cobayas_data(packages, tmp_path, monkeypatch):
     assert called == [BAO, BAO]
 
 
-@pytest.mark.parametrize("name", ["LinearResponse", "Expansion", "FreeFormW"])
+@pytest.mark.parametrize("name", ["LinearResponse", "Expansion"])
 def test_options_and_references_are_documented(name):
     component = getattr(cobaya_djs, name)
     assert "speed:" in component.get_defaults(return_yaml=True)

@@ -101,7 +101,7 @@ def test_bad_tables(tmp_path, kind, text, message):
     ("options", "message"),
     [
         ({}, "no data"),
-        ({"bao": "hubble_38"}, "one of: desi_dr2"),
+        ({"bao": "hubble_38"}, "one of: bao_9, desi_dr2"),
         ({"bao": "desi_dr2"}, "cobaya-install bao.desi_dr2"),
         ({"bao": "bao_9", "hubble_covariance": "c.txt"}, "has no table"),
         ({"bao": "bao_9", "bao_rs_fid": 0}, "sound horizon"),

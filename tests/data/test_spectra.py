@@ -70,7 +70,7 @@ def test_bad_tables_name_their_fault(tmp_path, columns, header, message):
         ({"spectra": "BB"}, "any of TT, TE and EE"),
         ({"lmax": "high"}, "must be numbers"),
         ({"lmin": True}, "must be numbers"),
-        ({"data": "planck"}, "neither a file nor one of"),
+        ({"data": "planck"}, "neither a file nor.*plik_lite"),
         ({"data": {"BB": "file"}}, "name a file for TT"),
         ({"data": "plik_lite", "packages_path": "nowhere"}, "cobaya-install"),
     ],

@@ -69,7 +69,7 @@ def test_bad_options(tmp_path):
     table.write_text(GOOD)
     np.savetxt(inverse, np.diag([100, 100, 25, 25]))
     for arguments, message in [
-        (["union4"], "one of: union3"),
+        (["union4"], "one of: .*union3"),
         (["union3", None, None, tmp_path], "cobaya-install sn.union3"),
         (["union3", inverse], "table of your own"),
         ([None, inverse], "has no table"),

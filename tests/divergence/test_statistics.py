@@ -10,6 +10,7 @@ from cobaya_djs import (
     PowerStatistic,
     PublishedStatistic,
 )
+from cobaya_djs.errors import Excluded
 
 ELL = np.arange(30, 630.0)
 TRUTH = 1000 * (1.3 + np.cos(ELL / 40)) * np.exp(-ELL / 200)
@@ -90,11 +91,13 @@ def test_residuals_square_to_chi2(statistic):
 
 @pytest.mark.parametrize("name", ["power", "modes", "published"])
 def test_a_model_with_no_modal_fraction_is_excluded(name):
-    statistic = STATISTICS[name]
-    assert statistic.chi2(-100 * TRUTH) == np.inf
-    assert np.isinf(statistic.residuals(statistic.linear(-100 * TRUTH))).any()
-    with pytest.raises(InputError, match="not defined"):
-        statistic.djs(-100 * TRUTH)
+    statistic, model = STATISTICS[name], -100 * TRUTH
+    for method in statistic.chi2, statistic.shares, statistic.djs:
+        with pytest.raises(Excluded):
+            method(model)
+    for method in statistic.evaluate, statistic.residuals:
+        with pytest.raises(Excluded):
+            method(statistic.linear(model))
 
 
 @pytest.mark.parametrize(

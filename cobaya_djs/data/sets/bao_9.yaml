@@ -11,7 +11,7 @@ options:
     inverse: [[4.8116, -2.4651, 1.0375], [-2.4651, 3.7697, -1.5865], [1.0375, -1.5865, 3.6498]]
 file_patterns: ["bao_9.*"]
 measures: [6dFGS, SDSS MGS, BOSS galaxies, WiggleZ, eBOSS quasars]
-chi2: 0
+chi2: 8.783
 bibtex: |
   @misc{arXiv:1106.3366,
       note = "BAO of 6dFGS",

@@ -7,7 +7,7 @@ files:
     sha256: ded2c1ddaad216d220088bb801d07f162833992098f65edfbe45e30d0c58f831
 options: {method: CC}
 measures: []
-chi2: 0
+chi2: 14.902
 bibtex: |
   @misc{Farooq:2017,
       author = "Farooq and Madiyar and Crandall and Ratra",

@@ -13,7 +13,7 @@ files:
 measures: [the nearby supernovae]
 same_as:
   sn.desdovekie:
-chi2: 0
+chi2: 1632.329
 bibtex: |
   @misc{DES-Dovekie,
       note = "The DES-Dovekie supernova sample",

@@ -15,7 +15,7 @@ measures: [DESI]
 same_as:
   bao.desi_dr2:
   bao.desi_dr2.desi_bao_all:
-chi2: 0
+chi2: 31.586
 bibtex: |
   @article{DESI:2025zpo,
       author = "Abdul Karim, M. and others",

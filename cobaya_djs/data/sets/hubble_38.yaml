@@ -12,7 +12,7 @@ options:
 file_patterns: ["hubble_38.*"]
 measures: [BOSS galaxies, WiggleZ, BOSS Lyman-alpha]
 if_counted_twice: "`hubble: chronometers_30` is hubble_38 without its BAO rows."
-chi2: 0
+chi2: 26.719
 bibtex: |
   @misc{Farooq:2017,
       author = "Farooq and Madiyar and Crandall and Ratra",

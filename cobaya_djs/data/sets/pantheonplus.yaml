@@ -15,7 +15,7 @@ options: {z_min: 0.01}
 measures: [the nearby supernovae]
 same_as:
   sn.pantheonplus:
-chi2: 0
+chi2: 1403.676
 bibtex: |
   @article{Brout:2022vxf,
       author = "Brout, Dillon and others",

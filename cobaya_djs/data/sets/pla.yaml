@@ -23,7 +23,7 @@ nuisances:
     powers: {TT: -2, TE: -2, EE: -2}
     optional: true
     prior: {dist: norm, loc: 1, scale: 0.0025}
-chi2: 0
+chi2: 6639.993
 bibtex: |
   @article{Aghanim:2019ame,
       author = "Aghanim, N. and others",

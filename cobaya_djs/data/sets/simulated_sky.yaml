@@ -9,4 +9,4 @@ nuisances:
     powers: {TT: -2, TE: -2, EE: -2}
     optional: true
     prior: {dist: norm, loc: 1, scale: 0.0025}
-chi2: 0
+chi2: 608.348

@@ -4,4 +4,4 @@ title: 50 simulated supernova distances at Planck's best fit
 reader: simulation
 options: {seed: 2003}
 measures: []
-chi2: 0
+chi2: 43.647

@@ -14,7 +14,7 @@ file_patterns: ["*union3*.fit*", "*union3*.fts", "*union3*.npy"]
 measures: [the nearby supernovae]
 same_as:
   sn.union3:
-chi2: 0
+chi2: 26.298
 bibtex: |
   @article{Rubin:2023ovl,
       author = "Rubin, David and others",
