@@ -21,7 +21,6 @@ import numpy as np
 from checks import main
 from cobaya.tools import resolve_packages_path
 from cobaya.yaml import yaml_dump_file
-from cobaya_djs.emulator.weights import read_weights
 
 from cobaya_djs.data.catalogue import named_set
 from cobaya_djs.data.download import folder_of, is_whole
@@ -118,7 +117,8 @@ def train():
     """`cobaya-djs train`."""
     with harassed(["cobaya-djs", "train", "--points", 60, "-o", "."], 6, tasks) as (folder, kills):
         yield "kills", kills
-        yield "points of 60 in the weights", read_weights(folder / "weights.npz").about["points"]
+        about = load_arrays(folder / "weights.npz", "emulator")[1]["about"]
+        yield "points of 60 in the weights", about["points"]
 
 
 class Slow(SimpleHTTPRequestHandler):

@@ -27,7 +27,7 @@ import supernovae as supernova_benchmarks
 from cobaya.yaml import yaml_dump_file
 from supernovae import seconds, write_sample
 
-from cobaya_djs.cosmology.boltzmann import BEST_FIT
+from cobaya_djs.cosmology.parameters import BEST_FIT
 from cobaya_djs.emulator.reference import fiducial_spectra
 from cobaya_djs.emulator.surrogate import Surrogate
 from cobaya_djs.inference.chains import load_chain

@@ -7,27 +7,30 @@ CAMB's answers are kept under results/validation, so that a second run is quick.
 
 import copy
 import os
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import camb
 import numpy as np
 import yaml
 from checks import main
-from cobaya_djs.emulator.design import TABLE_A, lesson
-from cobaya_djs.emulator.universe import GRID, OutsideDomain
 
-from cobaya_djs import PublishedStatistic, coverage, fisher, scan
+from cobaya_djs import OutsideDomain, PublishedStatistic, coverage, fisher, scan
 from cobaya_djs.cli.demo import TAU_PRIOR
+from cobaya_djs.cli.sampling import run_chains
 from cobaya_djs.components.sky import load_sky
-from cobaya_djs.cosmology.background import C_KM_S
-from cobaya_djs.cosmology.boltzmann import BEST_FIT, camb_results, run_camb
-from cobaya_djs.cosmology.dark_energy import Tabulated
+from cobaya_djs.cosmology.boltzmann import camb_parameters
+from cobaya_djs.cosmology.parameters import BEST_FIT
+from cobaya_djs.cosmology.tables import CambTable
+from cobaya_djs.emulator.reference import shipped_surrogate
 from cobaya_djs.emulator.surrogate import Surrogate
+from cobaya_djs.emulator.training.design import DESIGN, TABLE_A, training_sample
 from cobaya_djs.inference.chains import load_chain
 from cobaya_djs.inference.fitting import best_fit, refit
 from cobaya_djs.inference.parallel import parallel_map
-from cobaya_djs.inference.runs import EMULATOR, build_model, load_run, run_chains
-from cobaya_djs.papers.valley import lowest
+from cobaya_djs.inference.runs import EMULATOR, build_model, load_run
+from cobaya_djs.inference.surfaces import lowest
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK, DJS = ROOT / "results/validation", "cobaya_djs.JensenShannon"
@@ -49,46 +52,48 @@ def largest(ours, exact):
     return np.abs(ours / exact - 1).max()
 
 
-def emulator():
+def _emulator_errors(surrogate, point, plik):
+    """The zone of a test point, and the emulator's errors there."""
+    inputs = {name: point[name] for name in (*BEST_FIT, "wde_w_array") if name in point}
+    background, found, derived = surrogate.emulate(inputs)
+    zone, solved = found.zone.bounds.name, np.nan
+    if zone != "early":  # elsewhere one H0 alone gives the angle
+        angle = {name: value for name, value in inputs.items() if name != "H0"}
+        solved = surrogate.emulate(angle | {"thetastar": point["thetastar"] / 100}).derived["H0"]
+    if "wde_w_array" in point:  # CAMB's own error with 400 nodes reaches 1.6e-4 in H(z)
+        fine = np.geomspace(1e-5, 1, 4000)
+        w = CambTable(TABLE_A).basis(fine) @ point["wde_w_array"]
+        inputs.update(use_tabulated_w=True, wde_a_array=fine, wde_w_array=w)
+    exact = camb.get_background(camb_parameters(DESIGN.settings | inputs))
+    z, cmb, spectra = np.geomspace(0.01, 1100, 40), found.cmb(), point["spectra"]
+    distances = exact.comoving_radial_distance(z, tol=1e-7)
+    return zone, {
+        "d'C^-1 d": np.sum(plik.covariance.whiten(plik.bin(cmb - spectra[:3])) ** 2),
+        "potential": largest(found.potential()[8:401], spectra[3, 8:401]),
+        "low-l EE": largest(cmb[2, 2:30], spectra[2, 2:30]),
+        "low-l TT": largest(cmb[0, 2:30], spectra[0, 2:30]),
+        "sigma8": largest(found.sigma8, point["sigma8"]),
+        "distances": largest(background.comoving_radial_distance(z), distances),
+        "H(z)": largest(background.hubble(z), exact.hubble_parameter(z)),
+        "rdrag": largest(derived["rdrag"], point["rdrag"]),
+        "H0 from theta": largest(solved, point["H0"]),
+    }
+
+
+def emulator(points=240):
     """Median, 95th percentile and largest error, on points that the fit has not seen."""
-    plik, z, errors = load_sky(), np.geomspace(0.01, 1100, 40), {}
-    surrogates, outside = (Surrogate(), Surrogate(table_a=TABLE_A)), 0
-    for exact in parallel_map(partial(lesson, seed=1), 240, "CAMB", WORK / "lessons"):
-        point = {key: value.item() if value.ndim == 0 else value for key, value in exact.items()}
-        surrogate = surrogates["wde_w_array" in point]
-        try:
-            universe = surrogate.universe(point)
-            found, spectra = surrogate.predict(universe, point), point["spectra"]
-            inputs = {k: v for k, v in point.items() if k in BEST_FIT or "w" in k}
-            angle = {k: v for k, v in inputs.items() if k != "H0"} | {
-                "thetastar": point["thetastar"] / 100
-            }
-            solved = surrogate.universe(angle) if found.zone.name != "early" else None  # one root
-        except (OutsideDomain, KeyError):
-            outside += 1
-            continue
-        if "wde_w_array" in point:  # CAMB's own error with 400 nodes reaches 1.6e-4 in H(z)
-            fine = np.geomspace(1e-5, 1, 4000)
-            w = Tabulated(TABLE_A).basis(fine) @ point["wde_w_array"]
-            inputs.update(wde_a_array=fine, wde_w_array=w)
-        cmb, background = found.cmb(), camb_results(inputs, spectra=False)
-        distances = background.comoving_radial_distance(z, tol=1e-7)
-        row = {
-            "d'C^-1 d": np.sum(plik.covariance.whiten(plik.bin(cmb - spectra[:3])) ** 2),
-            "potential": largest(found.potential()[8:401], spectra[3, 8:401]),
-            "low-l EE": largest(cmb[2, 2:30], spectra[2, 2:30]),
-            "low-l TT": largest(cmb[0, 2:30], spectra[0, 2:30]),
-            "sigma8": largest(found.sigma8, point["sigma8"]),
-            "distances": largest(GRID.comoving_distance(z) @ universe.stretch, distances),
-            "H(z)": largest(
-                C_KM_S / (GRID.hubble_distance(z) @ universe.stretch),
-                background.hubble_parameter(z),
-            ),
-            "rdrag": largest(universe.rdrag, point["rdrag"]),
-            "H0 from theta": largest(solved.H0, point["H0"]) if solved else np.nan,
-        }
-        for zone in (found.zone.name, "all"):
-            errors.setdefault(zone, []).append(row)
+    plik, errors = load_sky(), {}
+    plain, tabulated = Surrogate(), Surrogate(table_a=TABLE_A)
+    samples = parallel_map(partial(training_sample, seed=1), points, "CAMB", WORK / "test_set")
+    for sample in (sample for sample in samples if "spectra" in sample):
+        point = {key: value.item() if value.ndim == 0 else value for key, value in sample.items()}
+        with suppress(OutsideDomain):
+            zone, row = _emulator_errors(
+                tabulated if "wde_w_array" in point else plain, point, plik
+            )
+            for group in (zone, "all"):
+                errors.setdefault(group, []).append(row)
+    outside = points - len(errors["all"])
     yield "points outside the domain, or where CAMB fails", outside
     for zone, rows in errors.items():
         yield f"{zone}, points", len(rows)
@@ -158,7 +163,8 @@ def mocks():
 
 def _camb_djs(points, index):
     sky = load_sky("pla", "TT")
-    return {"djs": PublishedStatistic(sky.values).djs(sky.bin(run_camb(points[index])["spectra"]))}
+    spectra = shipped_surrogate().exact(points[index]).spectra.cmb()
+    return {"djs": PublishedStatistic(sky.values).djs(sky.bin(spectra))}
 
 
 def valleys():
@@ -233,15 +239,10 @@ def robustness():
             like, fit = next(iter(model.likelihood.values())), best_fit(model)
             columns = [list(model.parameterization.sampled_params()).index(name) for name in names]
             unit = fit.sigma[columns] if unit is None else unit
-            clean, statistic, sigma = (
-                like.model_bands(),
-                like.statistic,
-                like.bands.covariance.sigma,
-            )
+            clean, sigma, mock = like.model_bands(), like.bands.covariance.sigma, like.mock(rng)
 
-            def fitted(data, like=like, statistic=statistic, model=model, fit=fit, columns=columns):
-                like.statistic = statistic.with_data(data)
-                return refit(model, fit).point[columns]
+            def fitted(data, mock=mock, model=model, fit=fit, columns=columns):
+                return refit(model, [mock.with_data(data)], fit).point[columns]
 
             centre = fitted(clean)
             spoilt = np.tile(clean, (len(picks), 1))

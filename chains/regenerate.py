@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from cobaya_djs.cli.sampling import run_chains
 from cobaya_djs.inference.chain_records import TRIMMED_MARK
 from cobaya_djs.inference.chains import load_chain, weighted_covariance
-from cobaya_djs.inference.runs import build_model, load_run, run_chains
+from cobaya_djs.inference.runs import build_model, load_run
 from cobaya_djs.storage import write_text
 
 ROOT = Path(__file__).parents[1]

@@ -65,11 +65,43 @@ def sweet_spot(curves: Array) -> float:
     return float(NODES[curves.std(axis=1).argmin()])
 
 
-def _save(figure: Any, axes: Any, model: str, limits: tuple[float, float], stem: Path) -> None:
+def _finish(axes: Any, model: str, limits: tuple[float, float], stem: Path) -> None:
     axes.plot(NODES, MODELS[model](NODES), color="k", linewidth=2, zorder=1.9, label="Input")
     axes.set(xlabel="Redshift $z$", ylabel="$w(z)$", xlim=(0, NODES[-1]), ylim=limits)
     axes.legend(loc="upper left")
-    style.save_figure(figure, stem, simulated=True)
+    style.save_figure(axes.figure, stem, simulated=True)
+
+
+def _without_noise(model: str, limits: tuple[float, float], stem: Path) -> dict[str, float]:
+    """Figs. 1 and 2."""
+    axes, errors = style.new_figure()[1], {}
+    for (name, w), dash in zip(noise_free(model).items(), (".-", "-", "--"), strict=True):
+        axes.plot(NODES, w, dash, markersize=2, linewidth=0.8, label=name.capitalize())
+        errors[f"error, {model}, {name}"] = float(abs(w - MODELS[model](NODES))[NODES < 1.4].max())
+    _finish(axes, model, limits, stem)
+    return errors
+
+
+def _ten_realisations(error: float, stem: Path) -> dict[str, float]:
+    """Figs. 3 and 4."""
+    axes, curves = style.new_figure()[1], realisations(BETAS[1], error)[:, :10]
+    lines = axes.plot(NODES, curves, color=style.COLOURS[0], linewidth=0.6)
+    lines[0].set_label(f"Ten realisations of {error:.1%} noise")
+    _finish(axes, "sine", (-1.6, -0.4), stem)
+    return {f"range of ten at z = 0, {error:.1%} noise": float(np.ptp(curves[0]))}
+
+
+def _envelopes(stem: Path) -> dict[str, float]:
+    """Fig. 5."""
+    axes, spots = style.new_figure()[1], {}
+    for beta, colour, dash in zip(BETAS, style.COLOURS, style.DASHES[1:], strict=False):
+        curves = realisations(beta)
+        value = f"10^{np.log10(beta):.0f}" if beta else "0"
+        axes.plot(NODES, curves.min(axis=1), dash, color=colour, label=rf"$\beta = {value}$")
+        axes.plot(NODES, curves.max(axis=1), dash, color=colour)
+        spots[f"sweet spot, beta = {beta:g}"] = sweet_spot(curves)
+    _finish(axes, "sine", (-2, 0.1), stem)
+    return spots
 
 
 def saini_stems(output: Path) -> list[Path]:
@@ -84,28 +116,11 @@ def saini_figures(output: Path, force: bool = False) -> dict[str, float]:
     """
     stems = saini_stems(output)
     refuse_overwrite([path for stem in stems for path in style.figure_files(stem)], force)
-    numbers = {}
     with together(), style.styled():
-        for model, limits, stem in zip(MODELS, [(-1.05, -0.7), (-1.3, -0.5)], stems, strict=False):
-            figure, axes = style.new_figure()
-            for (name, w), dash in zip(noise_free(model).items(), (".-", "-", "--"), strict=True):
-                axes.plot(NODES, w, dash, markersize=2, linewidth=0.8, label=name.capitalize())
-                error = abs(w - MODELS[model](NODES))[NODES < 1.4].max()
-                numbers[f"error, {model}, {name}"] = float(error)
-            _save(figure, axes, model, limits, stem)
-        for error, stem in (0.01, stems[2]), (0.001, stems[3]):
-            figure, axes = style.new_figure()
-            curves = realisations(BETAS[1], error)
-            lines = axes.plot(NODES, curves[:, :10], color=style.COLOURS[0], linewidth=0.6)
-            lines[0].set_label(f"Ten realisations of {error:.1%} noise")
-            numbers[f"range of ten at z = 0, {error:.1%} noise"] = float(np.ptp(curves[0, :10]))
-            _save(figure, axes, "sine", (-1.6, -0.4), stem)
-        figure, axes = style.new_figure()
-        for beta, colour, dash in zip(BETAS, style.COLOURS, style.DASHES[1:], strict=False):
-            curves = realisations(beta)
-            envelope = np.c_[curves.min(axis=1), curves.max(axis=1)]
-            label = rf"$\beta = {f'10^{np.log10(beta):.0f}' if beta else 0}$"
-            axes.plot(NODES, envelope, dash, color=colour)[0].set_label(label)
-            numbers[f"sweet spot, beta = {beta:g}"] = sweet_spot(curves)
-        _save(figure, axes, "sine", (-2, 0.1), stems[4])
-    return numbers
+        return {
+            **_without_noise("logarithm", (-1.05, -0.7), stems[0]),
+            **_without_noise("sine", (-1.3, -0.5), stems[1]),
+            **_ten_realisations(0.01, stems[2]),
+            **_ten_realisations(0.001, stems[3]),
+            **_envelopes(stems[4]),
+        }
