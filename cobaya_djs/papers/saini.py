@@ -21,9 +21,10 @@ MODELS: dict[str, History] = {
 }
 # The paper states neither its lambda and beta nor the size of its numerical noise.
 LAMBDA, BETAS = 100.0, (0.0, 1e4, 1e6)
-LIGHT = (1e-4, 3e-3)  # lambda and beta without statistical noise
+LIGHT_SMOOTHING = (1e-4, 3e-3)  # lambda and beta without statistical noise
 ROUNDING = 2e-5  # in units of the errors, so 2e-7 of a distance
-REALISATIONS = 1000
+REALISATIONS, SEED = 1000, 2003
+REDSHIFTS = simulate_supernovae().z
 
 
 def _estimator(model: str, error: float | Array) -> Estimator:
@@ -32,31 +33,32 @@ def _estimator(model: str, error: float | Array) -> Estimator:
     return Estimator(Probes(supernovae, None, calibrated=True), NODES, (OMEGAM, 0))
 
 
-def one_step(estimator: Estimator, weights: tuple[float, float], noise: Array) -> Array:
+def one_step(estimator: Estimator, smoothing: tuple[float, float], noise: Array) -> Array:
     """w from Eq. 14 about the best constant w, for each column of unit `noise`."""
     kernel, data = estimator.linearise(estimator.fit_constant())
-    gain = estimator.gain(kernel, differences(len(NODES), *weights))
-    return np.asarray(gain[:-3] @ (data[:, None] + noise) - 1)
+    gain = estimator.gain(kernel, differences(len(NODES), *smoothing))
+    return np.asarray(gain[estimator.layout.w] @ (data[:, None] + noise) - 1)
 
 
 def noise_free(model: str) -> dict[str, Array]:
     """w at NODES from exact distances: one step with rounding errors added, and iterated."""
-    # Fig. 1 gives all distances one error, and Fig. 2 one relative error.
-    z = simulate_supernovae().z
-    distances = (1 + z) * reference_distances(z, MODELS[model], OMEGAM)[0]
-    estimator = _estimator(model, 0.01 * distances[9] / distances if model == "logarithm" else 0.01)
-    rounding = ROUNDING * np.random.default_rng(2003).standard_normal((len(z), 1))
-    point = estimator.fit(differences(len(NODES), *LIGHT), estimator.fit_constant())
+    error: float | Array = 0.01  # Fig. 2 gives all distances one relative error
+    if model == "logarithm":  # and Fig. 1 one absolute error, here 1% of the tenth distance
+        distances = (1 + REDSHIFTS) * reference_distances(REDSHIFTS, MODELS[model], OMEGAM)[0]
+        error = 0.01 * distances[9] / distances
+    estimator = _estimator(model, error)
+    rounding = ROUNDING * np.random.default_rng(SEED).standard_normal((len(REDSHIFTS), 1))
+    point = estimator.fit(differences(len(NODES), *LIGHT_SMOOTHING), estimator.fit_constant())
     return {
         "plain": one_step(estimator, (0, 0), rounding)[:, 0],
-        "regularised": one_step(estimator, LIGHT, rounding)[:, 0],
-        "iterated": point[:-3] - 1,
+        "regularised": one_step(estimator, LIGHT_SMOOTHING, rounding)[:, 0],
+        "iterated": point[estimator.layout.w] - 1,
     }
 
 
 def realisations(beta: float, error: float = 0.01, model: str = "sine") -> Array:
     """w at NODES for each realisation of the noise. They are the same in every call."""
-    noise = np.random.default_rng(2003).standard_normal((50, REALISATIONS))
+    noise = np.random.default_rng(SEED).standard_normal((len(REDSHIFTS), REALISATIONS))
     return one_step(_estimator(model, error), (LAMBDA, beta), noise)
 
 
