@@ -1,6 +1,5 @@
 """How dark energy enters: one protocol, with a quick form for families that are linear."""
 
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.polynomial import legendre
 
-from cobaya_djs.errors import InputError
+from cobaya_djs.cosmology.finder import named_module
 from cobaya_djs.storage import Array
 
 _PANELS, _ORDER = 40, 6  # of the Gauss-Legendre rule that integrates a formula over ln a
@@ -103,14 +102,6 @@ class Sum(LinearFamily):
 
 def named_family(name: object) -> Family:
     """`FAMILY` of a module: one in `families/` by its bare name, or else any that Python finds."""
-    package = f"{__package__}.families"
-    known = [module.name for module in pkgutil.iter_modules(pkgutil.resolve_name(package).__path__)]
-    module = f"{package}.{str(name).lower()}" if str(name).lower() in known else str(name)
-    try:
-        family: Family = pkgutil.resolve_name(f"{module}:FAMILY")
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"There is no family of w(a) {name!r} ({error}). Choose {', '.join(known)}, or name a "
-            "module of your own that defines FAMILY."
-        ) from None
+    module = named_module(name, f"{__package__}.families", "FAMILY", "family of w(a)")
+    family: Family = module.FAMILY
     return family

@@ -6,11 +6,11 @@ they need of the likelihood, which docs/method.md lists.
 """
 
 import inspect
-import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from cobaya_djs.cosmology.finder import named_module
 from cobaya_djs.divergence import weightings
 from cobaya_djs.divergence.statistics import Statistic
 from cobaya_djs.errors import InputError
@@ -42,18 +42,7 @@ class Recipe:
 
 def named_statistic(name: object, scaled: bool = False) -> Recipe:
     """That of a module: one in `weightings/` by its bare name, or else any that Python finds."""
-    known = [module.name for module in pkgutil.iter_modules(weightings.__path__)]
-    bare = str(name).lower()
-    try:
-        module = pkgutil.resolve_name(
-            f"{weightings.__name__}.{bare}" if bare in known else str(name)
-        )
-        calibrated = module.STATISTIC
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"There is no statistic {name!r} ({error}). Choose {', '.join(known)}, or name a "
-            "module of your own that defines STATISTIC."
-        ) from None
+    module = named_module(name, weightings.__name__, "STATISTIC", "statistic")
     if scaled and not hasattr(module, "SCALED"):
         raise InputError(f"The statistic {name} has no free scale. Set `scale: calibrated`.")
-    return Recipe(str(name), module.SCALED if scaled else calibrated)
+    return Recipe(str(name), module.SCALED if scaled else module.STATISTIC)
