@@ -58,10 +58,22 @@ def _contents(likelihood: Any) -> tuple[set[str], set[tuple[float, float]]]:
     return surveys_of(likelihood), measurements
 
 
+def _same_but_for_offset(ours: set[tuple[float, float]], theirs: set[tuple[float, float]]) -> bool:
+    """Whether magnitudes differ by one constant at most of the redshifts that both sets have."""
+    first, second = dict(sorted(ours)), dict(sorted(theirs))
+    offsets = np.array([first[z] - second[z] for z in first.keys() & second.keys()])
+    if len(offsets) < 3:
+        return False
+    return bool(np.sum(abs(offsets - np.median(offsets)) < 1.1e-3) > max(2, len(offsets) / 2))
+
+
 def _overlap(data: Supernovae | ExpansionData, other: Any) -> str:
     """What another likelihood shares with these data, in words; empty if nothing."""
     surveys, measurements = _contents(other)
-    if measurements and not measurements.isdisjoint(_measurements(data.z, data.values)):
+    ours = _measurements(data.z, data.values) if measurements else set()
+    if ours & measurements or (
+        isinstance(data, Supernovae) and _same_but_for_offset(ours, measurements)
+    ):
         return "some of the same measurements"
     shared = sorted(surveys.intersection(data.surveys))
     return f"data from {' and '.join(shared)}" if shared else ""

@@ -261,6 +261,21 @@ def test_one_survey_counts_once(packages, options, other, message):
         build({OURS: {**options, "free_form": False}, **other}, packages)
 
 
+def test_a_constant_does_not_hide_the_same_supernovae():
+    z, rng = np.linspace(0.1, 1, 20), np.random.default_rng(0)
+    mu, other = rng.normal(43.2 + 5 * np.log10(z * (1 + z / 2)), 0.1, (2, 20))
+
+    def beside(rows, values):
+        tables = (z, mu, 0 * z + 0.1), (z[rows], values[rows].round(3), 0 * z[rows] + 0.1)
+        first, second = ({"supernovae": table, "free_form": False} for table in tables)
+        return build({OURS: first, "second": {"class": OURS, **second}})
+
+    beside(np.s_[:], other)
+    for rows in np.s_[:], np.s_[5:10]:
+        with pytest.raises(LoggedError, match="same measurements"):
+            beside(rows, mu - 19.3182)
+
+
 def test_different_surveys_go_together(packages):
     parts = {EXPANSION: {"bao": "desi_dr2", "hubble": "hubble_38"}}, {"bao.sixdf_2011_bao": None}
     total = sum(chi2(build(part, packages)) for part in parts)
