@@ -68,5 +68,5 @@ def load_sky(
         float("inf") if lmax is None else lmax,
     )
     fiducial = fiducial_spectra(bands.lmax)
-    check_bands(bands, fiducial, reading.places)
+    check_bands(bands, fiducial, reading.places, reading.unconfirmed)
     return bands if reading.has_covariance else add_sky_correlation(bands, fiducial)

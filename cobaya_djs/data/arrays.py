@@ -45,6 +45,13 @@ class ArrayCells:
                 f"Cannot read {name} as a table. Give a path, a DataFrame, an Astropy table, "
                 "an array with one row for each measurement, or a dict of equally long columns."
             )
+        indices = [column.index for column in self._columns if hasattr(column, "reindex")]
+        for index in indices:
+            if not index.equals(indices[0]):
+                raise InputError(
+                    f"The Series in {name} have different indices, so their rows may not belong "
+                    "together. Join them in a DataFrame, which pairs them by index."
+                )
         self._name, self.width = name, len(named)
         self.names = [
             f"{key} [{column.unit}]"

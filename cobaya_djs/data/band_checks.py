@@ -1,12 +1,13 @@
 """Refusals of band powers that cannot be data, by comparison with a fiducial model."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from cobaya_djs.data.bands import CMB_SPECTRA, LMIN, BandPowers, through_windows
 from cobaya_djs.data.chance import is_improbable, rounding_step
+from cobaya_djs.data.inverses import check_scatter
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array
 
@@ -37,7 +38,9 @@ class _Spectrum:
             raise InputError(f"{place}: {fault}")
 
 
-def check_bands(bands: BandPowers, spectra: Array, places: Places) -> None:
+def check_bands(
+    bands: BandPowers, spectra: Array, places: Places, unconfirmed: Collection[str] = ()
+) -> None:
     """Refuse bands that are not measurements of D_l in muK^2. `spectra` is a fiducial model."""
     fiducial = through_windows(bands.windows, spectra)
     for name in bands.names:
@@ -48,6 +51,12 @@ def check_bands(bands: BandPowers, spectra: Array, places: Places) -> None:
         _check_placeholders(spectrum)
         _check_amplitude(spectrum)
         _check_errors(spectrum)
+        if name in unconfirmed:
+            model = spectra[CMB_SPECTRA.index(name)]
+            slope = np.gradient(model)
+            curves = np.array([model, slope, np.gradient(slope)])  # peaks may move and flatten
+            shapes = through_windows(bands.windows, curves)[:, own]
+            check_scatter(name.upper(), bands.covariance.select(own), ell, values, shapes)
 
 
 def _check_placeholders(bands: _Spectrum) -> None:

@@ -12,7 +12,6 @@ from scipy.sparse.csgraph import connected_components
 
 from cobaya_djs.data import files
 from cobaya_djs.data.files import MAX_BYTES, Source, checked_path, describe
-from cobaya_djs.data.tables import Table
 from cobaya_djs.data.text import read_numbers
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike
@@ -149,6 +148,11 @@ class Covariance:
             return np.asarray(self.whitener @ x)
         return np.asarray(linalg.solve_triangular(self._factor, self._scale @ x, lower=True))
 
+    @property
+    def inverse_sigma(self) -> Array:
+        """The errors that would hold if this matrix were the inverse of the covariance."""
+        return np.asarray(np.linalg.norm(self.whiten(np.eye(len(self))), axis=0))
+
     def colour(self, white: Array) -> Array:
         """Noise with this covariance from unit noise, for a vector or for columns."""
         return np.asarray(((self._factor @ white).T * self.sigma).T)
@@ -156,23 +160,6 @@ class Covariance:
     def select(self, keep: Array) -> "Covariance":
         index = np.flatnonzero(keep)
         return self if len(index) == len(self) else Covariance(self.matrix[index][:, index])
-
-
-def require_errors(
-    covariance: Covariance, table: Table, column: int | None, hint: str = ""
-) -> None:
-    """Stop if a total covariance contradicts the errors in a column of its table."""
-    errors = np.zeros(1) if column is None else table.numbers(column)
-    if not np.all(errors > 0):
-        return
-    ratio = np.median(covariance.sigma / errors)
-    # One tiny number in every row only holds the place of the errors.
-    placeholder = ratio >= 10 and len(errors) > 1 and np.ptp(errors) == 0
-    if not (0.9 < ratio < 10 or placeholder):
-        raise InputError(
-            f"The errors in the covariance are {ratio:.2g} times those in {table.name}. Give the "
-            f"total covariance, in the table's units, and not its inverse or correlations.{hint}"
-        )
 
 
 def holds_errors(matrix: Array, sigma: Array) -> bool:

@@ -10,6 +10,7 @@ from cobaya_djs.cosmology.background import C_KM_S, Friedmann
 from cobaya_djs.cosmology.dark_energy import Formula
 from cobaya_djs.cosmology.grid import Grid
 from cobaya_djs.cosmology.parameters import Contents
+from cobaya_djs.data.chance import is_improbable, rounding_step
 from cobaya_djs.data.files import Source, is_given, is_path
 from cobaya_djs.data.tables import Table
 from cobaya_djs.errors import InputError
@@ -21,6 +22,8 @@ MAX_REDSHIFT = 10
 H0, OMEGAM, RDRAG = 67.32, 0.3158, 147.05
 REDSHIFT_NAMES = ("z", "redshift", "zeff")
 ERROR_NAMES = ("sigma", "error", "err", "uncertainty")
+# What stands for a missing redshift or error: 9.99, 99, 99.9, 999 and so on.
+_NINES = [n for a in range(1, 7) for b in range(7) if (n := float(f"{'9' * a}.{'9' * b}")) > 9.9]
 
 History = Callable[[Array], Array]
 
@@ -51,7 +54,20 @@ def read_redshifts(table: Table, column: int, zero: Array | bool = False) -> Arr
         ((z > 0) | (zero & (z == 0))) & (z < MAX_REDSHIFT),
         f"the redshift must lie above 0 and below {MAX_REDSHIFT}. Mend or remove the row.",
     )
+    table.require(~np.isin(z, _NINES), "the redshift is a placeholder. Mend or remove the row.")
     return z
+
+
+def read_errors(table: Table, column: int, zero: bool = False) -> Array:
+    """A column of errors. Single ones may be huge: DES inflates those of likely contaminants."""
+    sigma = table.numbers(column)
+    bad = (sigma < 0) | ((sigma == 0) & (not zero)) | (sigma >= 1e6)
+    for nines in np.intersect1d(sigma[sigma > 10 * np.median(sigma)], _NINES):
+        similar = np.sum((sigma > nines / 2) & (sigma < 1.5 * nines) & (sigma != nines))
+        if is_improbable(np.sum(sigma == nines), similar * rounding_step(sigma) / nines):
+            bad |= sigma == nines
+    table.require(~bad, "the error must be positive, and no placeholder. Mend or remove the row.")
+    return sigma
 
 
 def table_name(source: Source, otherwise: str) -> str:

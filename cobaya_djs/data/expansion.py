@@ -12,12 +12,13 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from cobaya_djs.cosmology.background import C_KM_S
-from cobaya_djs.data import distances
+from cobaya_djs.data import distances, inverses
 from cobaya_djs.data.catalogue import measured_by, named_set, sets_holding
 from cobaya_djs.data.chance import earlier_copies
-from cobaya_djs.data.covariance import Covariance, read_matrix, require_errors
+from cobaya_djs.data.covariance import Covariance, read_matrix
 from cobaya_djs.data.download import checked_files
 from cobaya_djs.data.files import Source, describe, is_given
+from cobaya_djs.data.header import Layout
 from cobaya_djs.data.tables import Table
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike, fingerprint
@@ -26,6 +27,7 @@ MAX_ROWS = 1000
 # Relative errors. Below: some fifty times smaller than the best of DESI DR2, 0.5%.
 # Above, in the median: a BAO peak that is not detected, and the poorest chronometer (97 +- 62).
 MIN_ERROR, MAX_BAO_ERROR, MAX_ERROR = 1e-4, 0.15, 0.7
+POOREST_BAO_ERROR = 0.12  # of any one value: eBOSS's emission-line galaxies have 11% in D_H
 # Under Cobaya's names, the powers of D_M, c / H, r_drag, z, 1 + z and c.
 QUANTITIES = {
     "DM_over_rs": (1, 0, -1, 0, 0, 0),
@@ -38,10 +40,7 @@ QUANTITIES = {
     "H": (0, -1, 0, 0, 0, 1),
 }
 _VALUE = {"bao": ("value", "value at z", "mean", "measurement"), "hubble": ("H", "Hz", "value")}
-_ERROR = (
-    *distances.ERROR_NAMES,
-    *("sigma_H", "sigma_Hz", "H_err", "Hz_err", "err_H", "err_Hz", "dH", "dHz", "e_H", "e_Hz"),
-)
+_H_ERROR = "sigma_H", "sigma_Hz", "H_err", "Hz_err", "err_H", "err_Hz", "dH", "dHz", "e_H", "e_Hz"
 
 
 @dataclass(frozen=True)
@@ -140,21 +139,21 @@ def _read_set(
 ) -> ExpansionData:
     """A described table, with a block of `correlated` rows, or only its rows of one `method`."""
     check_sound_horizon(rs_fid, table)
-    source = table if method is None else _rows_by(method, Table(table, _wanted(kind)), kind)
+    source = table if method is None else _rows_by(method, Table(table, _layout(kind).wanted), kind)
     return _read(kind, source, covariance, rs_fid, correlated, name)
 
 
-def _wanted(kind: str) -> tuple[tuple[str, ...], ...]:
-    """What the columns of redshift, value and error may be called."""
-    return distances.REDSHIFT_NAMES, _VALUE[kind], _ERROR
+def _layout(kind: str) -> Layout:
+    errors = _H_ERROR if kind == "hubble" else (), distances.ERROR_NAMES
+    return Layout(("redshift", "value"), distances.REDSHIFT_NAMES, _VALUE[kind], *errors)
 
 
 def _rows_by(method: str, table: Table, kind: str) -> dict[str, Array]:
-    *numbers, label = table.locate(*_wanted(kind), ["method"])
+    numbers, (label,) = table.measurements(_layout(kind)), table.locate(["method"])
     keep = np.array(table.text(label)) == method
     if not keep.any():
         raise InputError(f"No row of {table.name} has the method {method!r}. Name one that it has.")
-    columns = {names[0]: table.numbers(c) for names, c in zip(_wanted(kind), numbers, strict=True)}
+    columns = dict(zip(("z", "value", "sigma"), table.columns(numbers), strict=True))
     if (quantity := table.find(["quantity"])) is not None:
         columns["quantity"] = np.array(table.text(quantity))
     return {name: column[keep] for name, column in columns.items()}
@@ -202,8 +201,8 @@ def _read(
     correlated: Mapping[str, Any] | None = None,
     title: str | None = None,
 ) -> ExpansionData:
-    wanted = _wanted(kind)
-    table = Table(source, wanted, title)
+    layout = _layout(kind)
+    table = Table(source, layout.wanted, title)
     if len(table) > MAX_ROWS:
         raise InputError(f"{table.name} is over the limit of {MAX_ROWS:,} rows. Bin the data.")
     powers = _powers(table) if kind == "bao" else np.outer(QUANTITIES["H"], np.ones(len(table)))
@@ -211,21 +210,17 @@ def _read(
         raise InputError(
             f"{table.name} has no errors. Give `bao_covariance`, or add a column `sigma`."
         )
-    columns = table.locate(*wanted[: 2 if is_given(total) else 3])
+    columns = table.values(layout) if is_given(total) else table.measurements(layout)
     z = distances.read_redshifts(table, columns[0], zero=powers[0] == 0)
     values = table.numbers(columns[1])
-    if is_given(total):
+    if is_given(total) or columns[2] is None:
         matrix = read_matrix(total, len(z))
     else:
-        sigma = table.numbers(columns[2])
-        table.require(
-            (sigma > 0) & (sigma < 1e6), "the error must be positive, and no placeholder. Mend it."
-        )
-        matrix = np.diag(sigma**2)
+        matrix = np.diag(distances.read_errors(table, columns[2]) ** 2)
     if correlated is not None:
         matrix = _with_block(matrix, z, correlated)
     covariance = Covariance(matrix, f"The covariance in {describe(total)}")
-    require_errors(covariance, table, table.find(_ERROR))
+    confirmed = inverses.confirmed_by_errors(covariance, table, columns[2])
     of_rdrag, of_z, of_one_plus_z, of_c = powers[2:]
     factors = rs_fid**-of_rdrag * z**of_z * (1 + z) ** of_one_plus_z * C_KM_S**of_c
     digest = distances.source_fingerprint((source, total), z, values, matrix, powers)
@@ -233,8 +228,8 @@ def _read(
     data = ExpansionData(name, z, values, covariance, factors, powers[:3], digest)
     ratios = values / data.predict(*distances.reference_distances(z), distances.RDRAG)
     _check_rows(table, data, ratios)
-    if kind == "hubble" and is_given(total):
-        _check_not_inverse(data, ratios, describe(total))
+    if not confirmed:
+        _check_not_inverse(table, data, values / ratios)
     errors = {"covariance": describe(total)} if is_given(total) else {"error": columns[2]}
     table.report(redshift=columns[0], value=columns[1], **errors)
     return data
@@ -261,15 +256,16 @@ def _check_rows(table: Table, data: ExpansionData, ratios: Array) -> None:
     )
 
 
-def _check_not_inverse(data: ExpansionData, ratios: Array, matrix: str) -> None:
-    """Errors of 5 km/s/Mpc invert to a forecast's 0.2, so only the data's scatter can tell."""
-    if len(np.unique(data.z)) < 6:
-        return
-    smooth = np.polynomial.Polynomial.fit(np.log1p(data.z), ratios, 2)(np.log1p(data.z))
-    scatter = abs(1 - smooth / ratios) * data.values
-    inverted = np.sqrt(np.linalg.inv(data.covariance.matrix).diagonal())
-    if np.median(scatter / data.covariance.sigma) > 5 and 0.1 < np.median(scatter / inverted) < 3:
-        raise InputError(
-            f"H(z) scatters far more than {matrix} allows, and as much as its inverse does. "
-            "Give the covariance, not its inverse."
-        )
+def _check_not_inverse(table: Table, data: ExpansionData, model: Array) -> None:
+    """For a matrix that no errors in the table bear out."""
+    own, inverted = (
+        s / data.values for s in (data.covariance.sigma, data.covariance.inverse_sigma)
+    )
+    poor = (data.powers[2] != 0) & (own > max(POOREST_BAO_ERROR, 3 * inverted.max()))
+    table.require(
+        ~poor,
+        f"the covariance has errors of up to {own.max():.0%}, too large for BAO, and its inverse "
+        f"of up to {inverted.max():.1%}. {inverses.MEND}",
+    )
+    shapes = np.vstack([model, model * data.powers[:2]])
+    inverses.check_scatter(table.name, data.covariance, np.log1p(data.z), data.values, shapes)

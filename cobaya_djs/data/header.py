@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from cobaya_djs.data.text import COMMENT, TextCells, could_be_row, is_number, split
 from cobaya_djs.errors import InputError
@@ -10,6 +11,32 @@ Names = Sequence[str]  # what one column may be called, best first
 
 LABEL_NAMES = ("name", "CID", "SNID", "id", "SN", "SN_name", "object", "index")
 _BRACKETS = re.compile(r"\s*(\[[^\]]*\]|\([^)]*\)|%)")
+_GLUE = "\ue000"  # holds the words in brackets together while a line is cut into cells
+_PROSE = {"the", "of", "and", "for", "from", "with", "by", "is", "are"}
+# Units and remarks under which a column is not the plain value, or its 1 sigma error.
+RESCALED = re.compile(
+    r"%|per[\s_]*cent|\brel\b|relative|\bfrac|1[\s_]*\+[\s_]*z|z[\s_]*\+[\s_]*1|\bdex\b|\blog"
+    r"|mmag|mag\^?2|\bvar|[2-9][\s_-]*(sig|\N{GREEK SMALL LETTER SIGMA})"
+    r"|littleh|[\[(].*(?<![a-z])(?-i:h)(?!\s*=|(?!km)[a-z])",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the columns of a table of measurements may be called."""
+
+    roles: tuple[str, str]  # the position and the value, in the words of a message
+    position: Names
+    value: Names
+    own_error: Names  # which say whose error they are
+    plain_error: Names  # which do not, so that their place must tell
+    rivals: Names = ()  # other measured columns, which may have errors too
+    second: int = 2  # so many numbers side by side could be a second measurement
+
+    @property
+    def wanted(self) -> tuple[Names, Names, Names]:
+        return self.position, self.value, (*self.plain_error, *self.own_error)
 
 
 def key(name: str) -> str:
@@ -23,9 +50,9 @@ def _cells(line: str, separator: str | None) -> list[str]:
     """The cells of a line above the rows. A unit in brackets stays with its name."""
     comment = COMMENT.match(line)
     bare = line[comment.end() :].lstrip("#").rstrip('"') if comment else line
-    bare = _BRACKETS.sub(lambda match: re.sub(r"[\s,;|]", "_", match[1]), bare)
+    bare = _BRACKETS.sub(lambda match: re.sub(r"[\s,;|]", _GLUE, match[1]), bare)
     marks = (mark for mark in (separator, *";|,") if mark and mark in bare)
-    return split(bare, next(marks, None))
+    return [cell.replace(_GLUE, " ") for cell in split(bare, next(marks, None))]
 
 
 def _count(names: Sequence[str], wanted: Sequence[Names]) -> int:
@@ -48,6 +75,8 @@ def _align(names: list[str], cells: TextCells, wanted: Sequence[Names]) -> list[
 def _best_line(cells: TextCells, wanted: Sequence[Names], table: str) -> tuple[int, list[str]]:
     """The number and the names of the line that names most of the `wanted` columns."""
     candidates, misfit = [], None
+    numeric = sum(map(cells.holds_numbers, range(cells.width))) if wanted else 0
+    spare = numeric > len(wanted)  # so that reading by position would be a guess
     for number, line in cells.preamble.items():
         names, comment = _cells(line, cells.separator), bool(COMMENT.match(line))
         if not names or (comment and ("=" in line or any(map(is_number, names)))):
@@ -56,13 +85,14 @@ def _best_line(cells: TextCells, wanted: Sequence[Names], table: str) -> tuple[i
         count, surplus = _count(names, wanted), len(names) - cells.width
         # Published supernova tables name one column more than they hold, and notes may be blank.
         fits = surplus <= 1 or not comment
-        if (count > 1 and fits) or (surplus == 0 and (count or not comment)):
+        unknown = spare and len(names) in (numeric, cells.width) and _PROSE.isdisjoint(names)
+        if (count > 1 and fits) or (surplus == 0 and (count or not comment)) or unknown:
             candidates.append((bool(count) and not comment, count, number, names))
         elif count > 2:
             misfit = f"{table}, line {number}: {len(names)} names for {cells.width} columns."
     if candidates:
         return max(candidates)[2:]
-    if misfit and sum(map(cells.holds_numbers, range(cells.width))) > len(wanted):
+    if misfit and spare:
         raise InputError(f"{misfit} Give each column one name, without spaces.")
     return 0, []
 
@@ -83,6 +113,9 @@ def find_header(cells: TextCells, wanted: Sequence[Names], table: str) -> list[s
         if (bracketed or not comment) and (cells.separator or len(units) == len(names)):
             pairs = zip(names, units + [""] * len(names), strict=False)
             names = [f"{name} [{unit.strip('[]()')}]" if unit else name for name, unit in pairs]
-        elif names and not comment and "%" in line:
-            raise InputError(f"{table}, line {number}: give errors in the values' units, not in %.")
+        elif names and (bracketed or not comment) and RESCALED.search(f"[{line}]"):
+            raise InputError(
+                f"{table}, line {number}: these units are scaled. Give plain values, and 1 sigma "
+                "errors in the same units. If the line is a note, start it with #."
+            )
     return names[: cells.width]

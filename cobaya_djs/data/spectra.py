@@ -20,9 +20,10 @@ from cobaya_djs.data.bands import (
     top_hats,
 )
 from cobaya_djs.data.chance import earlier_copies
-from cobaya_djs.data.covariance import Covariance, read_matrix, require_errors
+from cobaya_djs.data.covariance import Covariance, read_matrix
 from cobaya_djs.data.files import Source, describe, is_given
-from cobaya_djs.data.header import key
+from cobaya_djs.data.header import Layout, key
+from cobaya_djs.data.inverses import confirmed_by_errors
 from cobaya_djs.data.simulated_sky import SKY_FRACTION
 from cobaya_djs.data.tables import Table
 from cobaya_djs.data.text import read_numbers
@@ -46,6 +47,7 @@ class Reading(NamedTuple):
     bands: BandPowers
     has_covariance: bool = True  # or errors alone, to which the sky's correlation is then added
     places: Places = MappingProxyType({})
+    unconfirmed: tuple[str, ...] = ()  # spectra whose tables have no errors to bear the matrix out
 
 
 def read_plik_lite(
@@ -114,10 +116,24 @@ def _read_windows(source: Source, count: int) -> Any:
         )
     ell = _multipoles(table, 0)
     table.require(np.diff(ell, prepend=ell[0] - 1) == 1, "windows need a row for every l in turn.")
-    cells = sparse.coo_array(table.columns(range(1, count + 1)))
+    weights = table.columns(range(1, count + 1))
+    cells = sparse.coo_array(weights)
     windows = sparse.csr_array((cells.data, (cells.row, ell[cells.col])), (count, len(_L)))
-    if np.any(abs(windows.sum(axis=1) - 1) > 0.5):
-        raise InputError(f"The windows in {table.name} must act on D_l, and each sum to about 1.")
+    sums = windows.sum(axis=1)
+    if np.any(abs(sums - 1) > 0.5):
+        raise InputError(
+            f"The windows in {table.name} must act on D_l, hold all their multipoles, and each sum "
+            "to about 1."
+        )
+    # A window is cut off if it has weight at an end of the file, and less in all than the others.
+    at_end = abs(weights[:, [0, -1]]) > 0.01 * abs(weights).max(axis=1, keepdims=True)
+    at_end[:, 0] &= ell[0] > 2
+    short = sums < min(sums[~at_end.any(axis=1)], default=1) - 0.002
+    for band, end in np.argwhere(at_end & short[:, None])[:1]:
+        raise InputError(
+            f"{table.place(end * (len(ell) - 1))}: the window of band {band + 1} is cut off here, "
+            f"and sums to {sums[band]:.3f}. Give all its multipoles, or remove the band."
+        )
     table.report(l=0, windows=f"columns 2 to {table.width}")
     return windows
 
@@ -145,10 +161,27 @@ def _implied_windows(table: Table, ell: Array) -> Any:
     )
 
 
-def _column_names(name: str) -> tuple[tuple[str, ...], ...]:
-    """What the columns l, D_l and sigma of a spectrum may be called."""
-    power = ("Dl", "D_ell", name, f"Dl_{name}", f"D_{name}", "power", "bandpower", "value")
-    return _ELL, power, (*_SIGMA, f"sigma_{name}", f"{name}_err")
+def _check_overlaps(table: Table, windows: Any, correlated: bool) -> None:
+    """Refuse a band that lies mostly in another or, if a covariance is given, is another."""
+    products = sparse.csr_array(windows @ windows.T)
+    pairs = sparse.tril(products, -1, format="coo")
+    norms = products.diagonal()[[pairs.row, pairs.col]]
+    shared = pairs.data > (0.99 * norms.max(axis=0) if correlated else 0.51 * norms.min(axis=0))
+    table.require(
+        ~np.isin(np.arange(len(table)), pairs.row[shared]),
+        "a band above has the same multipoles, which would count twice. Remove one.",
+    )
+
+
+def _layout(name: str) -> Layout:
+    def spellings(spectrum: str) -> tuple[str, ...]:
+        return spectrum.upper(), f"Dl_{spectrum.upper()}", f"D_{spectrum.upper()}"
+
+    power = ("Dl", "D_ell", *spellings(name), "power", "bandpower", "value")
+    errors = f"sigma_{name.upper()}", f"{name.upper()}_err"
+    rivals = [each for other in (*CMB_SPECTRA, "bb", "tb", "eb", "pp") for each in spellings(other)]
+    # Two spare columns may be the parts of the error, as in WMAP's files.
+    return Layout(("multipole", "band power"), _ELL, power, errors, _SIGMA, rivals, second=3)
 
 
 def _read_spectrum(
@@ -158,18 +191,20 @@ def _read_spectrum(
         raise InputError(
             f"{table.name} holds C_l. Give D_l = l(l+1) C_l / 2 pi in muK^2, named Dl."
         )
-    columns = table.locate(*_column_names(name)[: 2 if is_given(matrix) else 3])
+    layout = _layout(name)
+    columns = table.values(layout) if is_given(matrix) else table.measurements(layout)
     ell, values = _multipoles(table, columns[0], whole=False), table.numbers(columns[1])
     table.require(earlier_copies(ell) == 0, "this l came before. Give one file for each spectrum.")
     errors = np.ones((2, len(ell)))
-    if is_given(matrix):
+    if is_given(matrix) or columns[2] is None:
         table.report(l=columns[0], **{name.upper(): columns[1]}, covariance=describe(matrix))
     else:
-        upper = table.find(["+dDl"])
+        upper = table.beside(columns[1], ["+dDl"], layout)
         errors = table.columns([columns[2], upper or columns[2]])
         table.require((errors > 0).all(axis=0) | (ell < 2), "errors must be positive.")
         table.report(l=columns[0], **{name.upper(): columns[1]}, error=columns[2], upper=upper)
     shapes = _read_windows(windows, len(ell)) if is_given(windows) else _implied_windows(table, ell)
+    _check_overlaps(table, shapes, is_given(matrix))
     return ell, values, np.where(errors > 0, errors, 1), shapes
 
 
@@ -195,18 +230,20 @@ def read_spectra(sources: Mapping[str, Any]) -> Reading:
         raise InputError(
             "List the spectra in the order TT, TE, EE, which the covariance must have."
         )
-    tables = {name: Table(given[name], _column_names(name)) for name in names}
+    tables = {name: Table(given[name], _layout(name).wanted) for name in names}
     parts = [_read_spectrum(tables[name], name, windows.get(name), matrix) for name in names]
     ell, values, errors = (np.hstack([part[field] for part in parts]) for field in range(3))
     spectrum = np.repeat([CMB_SPECTRA.index(n) for n in names], [len(part[0]) for part in parts])
+    unconfirmed = []
     if is_given(matrix):
         title = f"The covariance in {describe(matrix)}"
         covariance = Covariance(read_matrix(matrix, len(ell)), title)
         errors = np.tile(covariance.sigma, (2, 1))
         for name, table in tables.items():
             own = covariance.select(spectrum == CMB_SPECTRA.index(name))
-            column = table.find(_column_names(name)[2])
-            require_errors(own, table, column, " Its order is TT, TE, EE.")
+            column = table.values(_layout(name))[2]
+            if not confirmed_by_errors(own, table, column, " Its order is TT, TE, EE."):
+                unconfirmed.append(name)
     else:
         covariance = Covariance(errors.mean(axis=0) ** 2)
     shapes = sparse.csr_array(sparse.vstack([part[3] for part in parts]))
@@ -216,7 +253,7 @@ def read_spectra(sources: Mapping[str, Any]) -> Reading:
         for row, centre in enumerate(part[0])
     }
     bands = BandPowers(spectrum, ell, values, covariance, shapes, errors)
-    return Reading(bands, is_given(matrix), places)
+    return Reading(bands, is_given(matrix), places, tuple(unconfirmed))
 
 
 def add_sky_correlation(bands: BandPowers, spectra: Array) -> BandPowers:

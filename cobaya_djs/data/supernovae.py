@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from cobaya_djs.data import distances, files
+from cobaya_djs.data import distances, files, inverses
 from cobaya_djs.data.catalogue import measured_by, named_set, sets_holding
 from cobaya_djs.data.chance import earlier_copies, is_improbable, rounding_step
-from cobaya_djs.data.covariance import Covariance, holds_errors, read_matrix, require_errors
+from cobaya_djs.data.covariance import Covariance, holds_errors, read_matrix
 from cobaya_djs.data.download import checked_files
 from cobaya_djs.data.files import Source, describe, is_given
-from cobaya_djs.data.header import LABEL_NAMES
+from cobaya_djs.data.header import LABEL_NAMES, Layout
 from cobaya_djs.data.tables import Table, log
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike
@@ -25,10 +25,17 @@ MIN_ERROR, MAX_ERROR = 2e-4, 2.0
 # Between heliocentric and CMB-frame redshifts. The Sun's 370 km/s gives 0.0012 (1 + z).
 MAX_FRAME_SHIFT = 0.05
 _Z = ("zHD", "zcmb", *distances.REDSHIFT_NAMES)
-_MAGNITUDE = ("m_b_corr", "mu", "distance_modulus", "distmod", "mb", "mag", "magnitude", "m")
-_ERROR = (
-    *("muerr_final", "mu_err", "mu_error", "dmu", "sigma_mu", "e_mu", "err_mu"),
-    *("dmb", "mb_err", "mag_err", "dmag", *distances.ERROR_NAMES),
+_MU, _MB = ("mu", "distance_modulus", "distmod"), ("mb", "mag", "magnitude", "m")
+_MAGNITUDE = ("m_b_corr", *_MU, *_MB)
+_MU_ERROR = ("muerr_final", "mu_err", "mu_error", "dmu", "sigma_mu", "e_mu", "err_mu")
+_MB_ERROR = ("dmb", "mb_err", "mag_err", "dmag")
+_LAYOUT = Layout(
+    ("redshift", "magnitude"),
+    _Z,
+    _MAGNITUDE,
+    (*_MU_ERROR, *_MB_ERROR),
+    distances.ERROR_NAMES,
+    rivals=_MAGNITUDE,
 )
 _HINT = " A matrix of systematics alone goes in `supernovae_systematics`."
 
@@ -141,13 +148,16 @@ def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
         origin = describe(source)
         distances.refuse_matrix(f"{origin}, which has one", total, systematics)
         content, total = _unpack_union3(content, origin)
-    table = Table(content, (_Z, _MAGNITUDE, _ERROR), describe(source))
+    table = Table(content, _LAYOUT.wanted, describe(source))
     if not is_given(total) and table.find(["m_b_corr_err_DIAG"]) is not None:
         raise InputError(
             f"{table.name} is from Pantheon+, whose errors are for plots only. "
             "Use the name `pantheonplus`, or give `supernovae_covariance`."
         )
-    columns = table.locate(_Z, _MAGNITUDE, *([] if is_given(total) else [_ERROR]))
+    layout = _LAYOUT
+    if table.find(_MU) is not None and table.find(_MB) is not None:  # mu is read, so not mb's error
+        layout = replace(layout, own_error=_MU_ERROR)
+    columns = table.values(layout) if is_given(total) else table.measurements(layout)
     z, values = distances.read_redshifts(table, columns[0]), table.numbers(columns[1])
     if np.ptp(z) == 0:
         raise InputError(f"{table.name} has one redshift only. Give supernovae at two or more.")
@@ -156,15 +166,17 @@ def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
     if not z_helio.any():  # Pantheon's way to say that it has none
         z_helio, helio = z, None
     table.require(
-        abs(z_helio - z) < MAX_FRAME_SHIFT, "zhel is far from the redshift. Mend the row."
+        abs(z_helio - z) < MAX_FRAME_SHIFT,
+        f"{table.title(helio or 0)} is far from {table.title(columns[0])}. Mend the row.",
     )
     x1 = table.find(["x1"])
     if x1 is not None and columns[1] == table.find(["mb"]) and table.numbers(x1).any():
         raise InputError(f"{table.name} has light-curve fits. Standardise them into a column `mu`.")
 
-    if is_given(total):
+    confirmed = True
+    if is_given(total) or columns[2] is None:
         covariance = Covariance(read_matrix(total, len(z)), f"The covariance in {origin}", _HINT)
-        require_errors(covariance, table, table.find(_ERROR), _HINT)
+        confirmed = inverses.confirmed_by_errors(covariance, table, columns[2], _HINT)
     else:
         covariance = _from_errors(table, columns[2], systematics)
     dense = covariance.matrix if covariance.dense else covariance.sigma
@@ -172,7 +184,12 @@ def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
     surveys = measured_by(sets_holding(source, "supernovae"))
     data = Supernovae(name, z, z_helio, values, covariance, digest, surveys)
     _check_errors(table, covariance.sigma)
-    _check_hubble_diagram(table, data)
+    model = _reference_magnitudes(data)
+    _check_hubble_diagram(table, data, model)
+    if not confirmed:
+        inverses.check_scatter(
+            table.name, covariance, z, values, np.array([model, np.ones(len(z))])
+        )
     _check_repeats(table, data)
     table.report(
         redshift=columns[0],
@@ -186,11 +203,8 @@ def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
 
 
 def _from_errors(table: Table, column: int, systematics: Source) -> Covariance:
-    sigma = table.numbers(column)
-    table.require(
-        ((sigma >= 0) if is_given(systematics) else (sigma > 0)) & (sigma < 1e3),
-        "the error must be positive, and no placeholder. Mend the row, or give a covariance.",
-    )
+    sigma = distances.read_errors(table, column, zero=is_given(systematics))
+    table.require(sigma < 1e3, "the error is a placeholder. Mend the row, or give a covariance.")
     if not is_given(systematics):
         return Covariance(sigma**2)
     matrix = read_matrix(systematics, len(sigma))
@@ -204,7 +218,6 @@ def _from_errors(table: Table, column: int, systematics: Source) -> Covariance:
 
 
 def _check_errors(table: Table, sigma: Array) -> None:
-    # Single errors may be huge: DES inflates those of likely contaminants.
     too_large = (sigma > MAX_ERROR) & (np.median(sigma) > MAX_ERROR)
     table.require(
         (sigma >= MIN_ERROR) & ~too_large,
@@ -214,14 +227,17 @@ def _check_errors(table: Table, sigma: Array) -> None:
     )
 
 
-def _check_hubble_diagram(table: Table, data: Supernovae) -> None:
-    mend = "Give redshift, magnitude (not distance) and error, under a header `z mu sigma`"
+def _reference_magnitudes(data: Supernovae) -> Array:
     nodes = np.geomspace(data.z.min(), data.z.max(), 200)  # which spares a large table's memory
-    distance = data.z * np.interp(data.z, nodes, distances.reference_distances(nodes)[0] / nodes)
-    expected, sigma = data.predict(distance), data.covariance.sigma
-    residuals = data.values - expected
+    per_redshift = distances.reference_distances(nodes)[0] / nodes
+    return data.predict(data.z * np.interp(data.z, nodes, per_redshift))
+
+
+def _check_hubble_diagram(table: Table, data: Supernovae, expected: Array) -> None:
+    mend = "Give redshift, magnitude (not distance) and error, under a header `z mu sigma`"
+    residuals, sigma = data.values - expected, data.covariance.sigma
     table.require(
-        abs(residuals - np.median(residuals)) < 3 + 5 * sigma,
+        abs(residuals - np.median(residuals)) < 3 + 5 * np.minimum(sigma, MAX_ERROR),
         f"this is far off the Hubble diagram. {mend}, and remove placeholders.",
     )
     lever = (expected - np.average(expected, weights=sigma**-2)) / sigma

@@ -72,6 +72,12 @@ def _is_surely_row(line: str) -> bool:
     return sum(numbers) > 1 and (numbers[0] or (True, True) in pairwise(numbers))
 
 
+def has_numbers_in_a_row(text: str, count: int) -> bool:
+    """Whether so many numbers stand side by side, with at most a sign such as +- between them."""
+    marks = ("n" if is_number(word) else "w" for word in _words(text) if re.search(r"\w", word))
+    return "n" * count in "".join(marks)
+
+
 def _first_row(path: Path, lines: Sequence[str]) -> int:
     """The index of the first line that could be a row, and has no header below it."""
     first = None

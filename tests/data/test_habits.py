@@ -56,7 +56,7 @@ def test_habits_leave_the_result_alone(names):
         (["sn_no_header_zhel.txt", "cov.txt"], "line 1: this is far off the Hubble diagram"),
         (["sn_placeholder_errors.txt"], "line 3: no survey has errors"),
         (["hz_percent.txt"], r"error\[%\] is scaled"),
-        (["hz_scaled.txt"], r"no column H among z, H\(z\)/\(1\+z\)"),
+        (["hz_scaled.txt"], r"no column for the value among z, H\(z\)/\(1\+z\)"),
         (["hz_twice.txt"], "line 11: this row came before"),
         (["sn_no_errors.txt", "cov_inverse.txt"], "line 3: no survey has errors.*inverse"),
         (["sn_no_errors.txt", "cov_correlation.txt"], "correlations"),

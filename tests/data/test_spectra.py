@@ -54,8 +54,8 @@ def test_a_table_reads_the_same_however_it_is_saved(tmp_path, header, separator,
         ((ELL // 2, D, SIGMA), "", "came before"),
         ((ELL * 10, D, SIGMA), "", "lmin and lmax"),
         ((-ELL, D, SIGMA), "", "l must lie"),
-        ((ELL, D, D, SIGMA), "# l Dl model spread", "no column sigma"),
-        ((ELL, D), "", "too few columns of numbers. Give: l, Dl, sigma"),
+        ((ELL, D, D, SIGMA), "# l Dl model spread", "no column for the error of Dl"),
+        ((ELL, D), "", "too few columns of numbers. Give: multipole, band power, error"),
     ],
 )
 def test_bad_tables_name_their_fault(tmp_path, columns, header, message):
@@ -174,3 +174,44 @@ def test_wmap_reads_with_its_total_errors(samples):
     assert np.column_stack([bands.ell, bands.values, bands.covariance.sigma]) == pytest.approx(
         expected[:, :3]
     )
+
+
+@pytest.mark.parametrize("name", ["sigma_EE", "err", "sigma"])
+def test_each_spectrum_of_a_wide_table_has_its_own_errors(tmp_path, name):
+    ee = fiducial_spectra()[2, ELL]
+    path = write(tmp_path / "wide", (ELL, D, SIGMA, ee, ee / 2), f"l TT sigma EE {name}")
+    assert load_sky(path, "TT").covariance.sigma == pytest.approx(SIGMA)
+    assert load_sky(path, "EE").covariance.sigma == pytest.approx(ee / 2)
+    with pytest.raises(InputError, match="no column for the error of EE"):
+        load_sky(write(tmp_path / "wide", (ELL, D, SIGMA, ee), "l TT sigma EE"), "EE")
+
+
+@pytest.mark.parametrize("extra", [(34.51, 30, 39), (33, 32, 34)])
+def test_no_band_lies_in_another(extra):
+    ell, first, last = np.transpose([(34.5, 30, 39), (44, 39, 49), extra])
+    table = pd.DataFrame({"l": ell, "Dl": 1200, "sigma": 200, "lmin": first, "lmax": last})
+    assert len(load_sky(table[:2]).ell) == 2
+    with pytest.raises(InputError, match="row 3: a band above has the same multipoles"):
+        load_sky(table)
+
+
+@pytest.mark.parametrize(("rows", "message"), [(np.s_[:-1], "59: .* 6"), (np.s_[1:], "1: .* 1")])
+def test_a_window_that_is_cut_off_is_refused(rows, message):
+    windows = np.c_[ELL, np.repeat(np.eye(6), 10, axis=0) / 10]
+    table = ELL[::10] + 4.5, D @ windows[:, 1:], SIGMA[::10]
+    assert len(load_sky({"TT": table, "windows": windows}).ell) == 6
+    with pytest.raises(InputError, match=f"row {message} is cut off"):
+        load_sky({"TT": table, "windows": windows[rows]})
+
+
+def test_spts_bands_read_with_their_windows_and_covariance(samples):
+    folder = samples / "spt3g_2018_lite"
+    values = np.loadtxt(folder / "spt3g_2018_ttteee_bdp_lite.txt")
+    matrix = np.loadtxt(folder / "spt3g_2018_ttteee_cov_lite.txt")
+    data, windows, start = {}, {}, 0
+    for name in "TT", "TE", "EE":
+        windows[name] = folder / f"windows/{name}_lxl_window_functions.txt"
+        ell, *weights = np.loadtxt(windows[name]).T
+        data[name] = np.array(weights) @ ell, values[start : (start := start + len(weights))]
+    bands = load_sky({**data, "windows": windows, "covariance": matrix})
+    assert bands.values.tolist() == values.tolist()

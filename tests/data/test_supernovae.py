@@ -46,6 +46,14 @@ def test_published_files_read_as_numpy_reads_them(samples):
     [
         (GOOD.replace("0.3", "-0.3"), "line 3: the redshift"),
         (GOOD.replace("0.2\n", "0\n"), "line 4: the error"),
+        *((f"{GOOD}0.5 42.3 {e}\n", "line 6: .*placeholder") for e in (9.99, 99, 99.9, 999)),
+        (GOOD + "0.5 99.99 99.99\n", "line 6: .*placeholder"),
+        (GOOD + "0.5 0 50\n", "line 6: this is far off"),
+        (GOOD + "9.99 49 1.5\n", "line 6: the redshift is a placeholder"),
+        ("# zz modulus pecvel unc\n0.1 38 0.05 0.1\n0.2 40 0.05 0.1\n", "redshift among zz, mod"),
+        ("z sigma mu\n0.1 0.001 38\n0.2 0.001 40\n", "no column for the error of mu"),
+        ("z mu err x sigma\n0.1 38 0.1 1 0.2\n0.2 40 0.1 1 0.2\n", "both err and sigma"),
+        ("0.1 38\n0.2 40\n", "Give: redshift, magnitude, error"),
         (GOOD.replace("41.0", "-999"), "line 3: this is far off"),
         ("0.05 220 9\n0.3 1550 60\n0.6 3500 150\n1.0 6600 300\n", "not distance"),
         ("zHD m_b_corr m_b_corr_err_DIAG\n0.1 19 0.1\n0.2 20.6 0.1\n", "for plots only"),
@@ -120,3 +128,25 @@ def test_the_fingerprint_of_arrays_follows_their_numbers():
 def test_a_column_of_zeros_means_no_heliocentric_redshifts(tmp_path):
     (tmp_path / "sn.txt").write_text("zcmb zhel mb dmb\n0.1 0 19 0.1\n0.2 0 20.6 0.1\n")
     assert load_supernovae(tmp_path / "sn.txt").z_helio.tolist() == [0.1, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("z sigma mu err", "{z} 0.001 {mu} 0.15"),
+        ("redshift error mu error", "{z} 0.001 {mu} 0.15"),
+        ("z mb dmb mu sigma", "{z} 20 0.03 {mu} 0.15"),
+        ("z mu err mb sigma", "{z} {mu} 0.15 20 0.03"),
+        ("# from the first release", "{z} {mu} 0.15 0.5"),
+    ],
+)
+def test_the_error_is_that_of_the_magnitude(tmp_path, header, row):
+    rows = [row.format(z=z, mu=mu) for z, mu in [(0.1, 38.3), (0.2, 40.0)]]
+    (tmp_path / "sn.txt").write_text("\n".join([header, *rows]))
+    assert load_supernovae(tmp_path / "sn.txt").covariance.sigma == pytest.approx(0.15)
+
+
+def test_nines_are_errors_where_a_rounded_table_has_many_like_them():
+    forecast = simulate_supernovae(count=500)
+    sigma = np.append(np.full(400, 0.1), np.arange(50, 150))
+    assert 99 in load_supernovae((forecast.z, forecast.values, sigma)).covariance.sigma
