@@ -18,8 +18,7 @@ from cobaya.model import get_model
 from cobaya.tools import resolve_packages_path
 from scipy import stats
 
-from cobaya_djs import GaussianStatistic, InputError, ModesStatistic, reconstruct
-from cobaya_djs.cosmology.boltzmann import SETTINGS
+from cobaya_djs import GaussianStatistic, InputError, ModesStatistic, Surrogate, reconstruct
 from cobaya_djs.cosmology.parameters import Contents
 from cobaya_djs.data.catalogue import named_set, shipped_sets
 from cobaya_djs.data.distances import H0, RDRAG, reference_distances
@@ -39,6 +38,7 @@ from cobaya_djs.reconstruction.significance import lambda_p_value
 
 PACKAGES = resolve_packages_path()
 CHAINS = Path(__file__).parents[1] / "chains/reference"
+SETTINGS = dict(Surrogate().description.settings)  # of CAMB
 TABLE_A = np.geomspace(1e-5, 1, 400)
 DATA_SETS = 1000  # simulated ones, for each rate that is measured
 BATCH = 2000  # draws from the prior that are held in memory at once
