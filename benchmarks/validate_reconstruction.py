@@ -3,7 +3,7 @@
     python benchmarks/validate_reconstruction.py [CHECK ...]
 
 Needs a packages path with the real data. `bands` reads the reference chains, `emulator` calls
-CAMB 20 times, and `brute_force` and `curved` compute the distances of 90 and 40 million histories.
+CAMB 20 times, and `brute_force` and `curved` compute the distances of 90 and 45 million histories.
 """
 
 import logging
@@ -175,7 +175,7 @@ def weighted_prior(estimator, smoothing, millions):
     layout, probes, rng = estimator.layout, estimator.probes, np.random.default_rng(0)
     root = layout.prior_root(penalty(estimator.z, smoothing))
     colour = np.linalg.inv(np.linalg.cholesky(root.T @ root))
-    low, high = layout.bounds("omegam")
+    low, high = layout.bounds[layout.index("omegam")]
     kept, chi2 = [], []
     for _ in range(round(1e6 * millions / BATCH)):
         points = rng.standard_normal((BATCH, layout.size)) @ colour
@@ -239,11 +239,14 @@ def brute_force(share=1.0):
 def curved(share=1.0):
     """The same with Omega_k marginalised, under a prior about 0 (bar 5%)."""
     union3 = Probes(load_supernovae("union3", packages=PACKAGES), None)
+    simulated = Probes(load_supernovae("simulated"), None)
+    hubble = Probes(None, load_expansion(hubble="hubble_38"))
     for label, probes, sigma, millions in [
         ("Union3", union3, 0.1, 1),
-        ("Union3", union3, 0.5, 2),
-        ("simulated", Probes(load_supernovae("simulated"), None), 0.2, 4),
-        ("H(z)", Probes(None, load_expansion(hubble="hubble_38")), 0.2, 4),
+        ("Union3", union3, 0.5, 1),
+        ("simulated", simulated, 0.5, 6),
+        ("H(z)", hubble, 0.2, 4),
+        ("H(z)", hubble, 0.5, 4),
         ("DESI DR2", Probes(None, load_expansion("desi_dr2", packages=PACKAGES)), 0.1, 9),
         ("Union3 + DESI DR2", real_probes(), 0.1, 20),
     ]:

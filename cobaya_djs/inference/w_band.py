@@ -123,7 +123,7 @@ def _histories(chain: Chain, family: Family, columns: pd.DataFrame, z: Array) ->
     one_plus_w = family.at(1 / (1 + z)).one_plus_w
     if isinstance(family, LinearFamily):
         return np.asarray(one_plus_w(coefficients) - 1)
-    return np.array([one_plus_w(row) for row in coefficients]) - 1
+    return np.array([one_plus_w(row) - 1 for row in coefficients])
 
 
 def _free_form_family(options: Block, w0wa: pd.DataFrame) -> Family:

@@ -27,11 +27,11 @@ from cobaya_djs.storage import Array
 
 MIN_NODES, MAX_NODES = 4, 200
 _MIN_DATA = 3  # one more than a constant w and Omega_m can fit exactly
-_MIN_REDSHIFT = 0.01  # below it, a unit of w moves a distance by under 0.5%
+_MIN_REDSHIFT = 0.01  # below it, a unit of w moves a distance by about 0.5% or less
 _LOG_SIGMA = 0.3  # of the priors on ln H0 and ln r_drag: four times the Hubble tension
 _ORDER = 4  # Gauss-Legendre points between two nodes
 _MARGIN = 1.001  # the grid ends just beyond the last redshift, so that its last panel has a width
-_MAX_EVALUATIONS = 300  # of one fit, which as a rule needs a few dozen
+_MAX_EVALUATIONS = 300  # after which a fit counts as unsettled
 
 
 class _Nodes(LinearFamily):
@@ -69,10 +69,12 @@ class Estimator:
         self._friedmann = Friedmann(grid, family)
         self._density_basis = family.density_basis(grid.a)
         if np.isinf(self.chi2(np.zeros(self.layout.size))):
+            lcdm = f"LCDM with Omega_m = {priors.omegam.mean:g} and Omega_k = {priors.omk.mean:g}"
+            if priors.omk.mean >= 0:
+                raise InputError(f"{lcdm} has no dark energy. Lower the mean of --omegam or --omk.")
             raise InputError(
-                f"LCDM with Omega_m = {priors.omegam.mean:g} and Omega_k = {priors.omk.mean:g} is "
-                f"too closed to have distances up to z = {probes.z_max:.3g}. Raise the mean of "
-                "--omegam or of --omk."
+                f"{lcdm} is too closed to have distances up to z = {probes.z_max:.3g}. Raise the "
+                "mean of --omegam or --omk."
             )
 
     @property
@@ -100,22 +102,28 @@ class Estimator:
         return background, self._probes.lengths(background, np.exp(values.log_rdrag))
 
     def predict(self, point: Array) -> Array:
-        """The whitened data. One point without distances is `Excluded`; among many, it is NaN."""
+        """The whitened data. One point outside the model is `Excluded`; among many, it is NaN.
+
+        The model ends where dark energy has no positive density, and so no w.
+        """
         with np.errstate(all="ignore"):
-            prediction = self._probes.predict(self._universe(point)[1])
-        if point.ndim == 1 and not np.isfinite(prediction).all():
-            raise Excluded("a distance overflows, or reaches the antipode of a closed universe")
+            background, lengths = self._universe(point)
+            prediction = self._probes.predict(lengths)
+        if point.ndim > 1:
+            prediction[background.omega_de.ravel() <= 0] = np.nan
+        elif background.omega_de <= 0 or not np.isfinite(prediction).all():
+            raise Excluded(
+                "there is no dark energy, or a distance overflows or passes the antipode"
+            )
         return prediction
 
     def chi2(self, point: Array) -> Array:
         """That of the data alone. It is infinite where the posterior is zero."""
-        points = np.atleast_2d(point)
-        with np.errstate(all="ignore"):
-            misfit = self._probes.data - self.predict(points)
-            chi2 = self._probes.floor + np.sum(misfit**2, axis=1)
-        low, high = self.layout.bounds("omegam")
-        omegam = points[:, self.layout.index("omegam")]
-        allowed = (low <= omegam) & (omegam <= high) & np.isfinite(chi2)
+        points, omegam = np.atleast_2d(point), self.layout.index("omegam")
+        misfit = self._probes.data - self.predict(points)
+        chi2 = self._probes.floor + np.einsum("ij,ij->i", misfit, misfit)
+        low, high = self.layout.bounds[omegam]
+        allowed = (low <= points[:, omegam]) & (points[:, omegam] <= high) & np.isfinite(chi2)
         return np.where(allowed, chi2, np.inf).reshape(point.shape[:-1])
 
     def kernel(self, point: Array) -> Array:
@@ -139,7 +147,8 @@ class Estimator:
         densities = np.column_stack([shape, 1 - shape, background.grid.a - shape])
         rates = -0.5 * background.rate[:, None] ** 3 * densities
         by_h2, by_matter, by_curvature = probes.changes(background, rates).T
-        by_curvature = by_curvature + probes.bending_change(background)
+        if self.layout.priors.omk != FLAT:  # or it has no entry, and no share in that by H0
+            by_curvature = by_curvature + probes.bending_change(background)
         by_log_h2 = h2 * by_h2 + background.omega_m * by_matter + background.omega_k * by_curvature
         return Nuisances(
             omegam=h2 * by_matter,
@@ -162,9 +171,9 @@ class Estimator:
         """Gauss-Newton steps to the posterior's peak, with the penalty on the whole of w."""
         return self._minimise(penalty, np.eye(self.layout.size), start)
 
-    def fit_holding(self, name: str, penalty: Array, start: Array) -> Array:
-        """The peak among the points that share one nuisance with `start`."""
-        span = np.delete(np.eye(self.layout.size), self.layout.index(name), axis=1)
+    def fit_holding(self, entry: int, penalty: Array, start: Array) -> Array:
+        """The peak among the points that share one entry with `start`."""
+        span = np.delete(np.eye(self.layout.size), entry, axis=1)
         return self._minimise(penalty, span, start)
 
     def fit_constant(self, free: bool = True) -> Array:
@@ -179,9 +188,7 @@ class Estimator:
         Raises `Excluded` if `start` is, and `InputError` if the fit does not settle.
         """
         root, held = self.layout.prior_root(penalty), start * ~span.any(axis=1)
-        bounds = np.outer([-1, 1], np.full(span.shape[1], np.inf))
-        moves_omegam = span[self.layout.index("omegam")] != 0
-        bounds[:, moves_omegam] = self.layout.bounds("omegam")[:, None]
+        bounds = self.layout.bounds[span.argmax(axis=0)].T  # entries that move together share them
 
         def residuals(x: Array) -> Array:
             point = held + span @ x
@@ -193,7 +200,7 @@ class Estimator:
         def jacobian(x: Array) -> Array:
             return np.asarray(np.vstack([self.kernel(held + span @ x), root]) @ span)
 
-        self.predict(start)
+        self.predict(start)  # the solver cannot begin at a point that is excluded
         first = start @ span / span.sum(axis=0)
         with np.errstate(all="ignore"):  # the squares of a trial step may overflow
             result = optimize.least_squares(

@@ -17,7 +17,7 @@ _SHORT, _MIDDLE, _LONG = 1e-3, 1e-2, 1e-1  # squared lengths
 SMOOTHINGS = tuple(
     Smoothing(slope, slope * ratio) for slope in _SLOPES for ratio in (_SHORT, _MIDDLE, _LONG)
 )
-_MAX_REFITS = 8  # two or three are the rule
+_MAX_REFITS = 8  # if the choice has not settled by then, the last one stands
 _SETTLED = 0.05  # a change of the smoothing by this share moves the prior's width by half as much
 
 

@@ -12,7 +12,7 @@ from cobaya_djs.storage import Array
 
 OMEGAM_RANGE = (0.01, 0.99)  # the prior is cut here, so a flat universe has matter and dark energy
 _MAX_OMEGAM_SIGMA = 1.0  # by which the prior is nearly uniform in that range
-_MAX_OMK = 0.5  # mean and sigma; at Omega_m = 0.3, a universe twice as closed has no big bang
+_MAX_OMK = 0.5  # mean and sigma; LCDM with Omega_m = 0.3 has no big bang below about -1
 
 
 class Gaussian(NamedTuple):
@@ -83,27 +83,32 @@ class Layout:
     def w(self) -> slice:
         return slice(0, self.nodes)
 
-    @property
+    @cached_property
     def nuisances(self) -> slice:
         return slice(self.nodes, self.size)
+
+    @property
+    def w_today(self) -> int:
+        return 0
 
     def index(self, name: str) -> int:
         return self.nodes + self.names.index(name)
 
-    def bounds(self, name: str) -> Array:
-        """The limits of a nuisance's entry. Only a free Omega_m has any."""
-        mean, sigma = getattr(self.priors, name)
-        if name == "omegam" and sigma:
-            return np.asarray((np.array(OMEGAM_RANGE) - mean) / sigma)
-        return np.array([-np.inf, np.inf])
+    @cached_property
+    def bounds(self) -> Array:
+        """The lower and upper limit of each entry, as rows. Only a free Omega_m has any."""
+        bounds = np.tile([-np.inf, np.inf], (self.size, 1))
+        mean, sigma = self.priors.omegam
+        if sigma:
+            bounds[self.index("omegam")] = (np.array(OMEGAM_RANGE) - mean) / sigma
+        return bounds
 
     def values(self, point: Array) -> Nuisances:
         """The nuisances of a point, or a column of each for rows of points."""
-        values = {name: prior.mean for name, prior in self.priors._asdict().items()}
         entries = point[self.nuisances] if point.ndim == 1 else point.T[self.nuisances, :, None]
-        for name, entry in zip(self.names, entries, strict=True):
-            values[name] = values[name] + getattr(self.priors, name).sigma * entry
-        return Nuisances(**values)
+        pairs = zip(self.priors, entries, strict=False)  # the last, Omega_k, may have no entry
+        varied = [mean + sigma * entry for (mean, sigma), entry in pairs]
+        return Nuisances(*varied, *(mean for mean, _ in self.priors[len(varied) :]))
 
     def sigma(self, name: str, covariance: Array) -> float:
         """The error of a nuisance, from the covariance of points."""

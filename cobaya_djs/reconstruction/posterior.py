@@ -21,7 +21,7 @@ from cobaya_djs.storage import Array
 
 SAMPLES = 5000  # independent Gaussian samples that fix a sigma to 1 / sqrt(2 N) = 1%
 _WALKERS = 1000  # for SAMPLES; fewer samples get fewer walkers, and more get longer rounds
-_SWEEP = (3, 2, 3)  # steps along the curved ridge, the straight one, and any of Omega_k
+_SWEEP = (3, 2, 2, 3)  # steps along each of the `_ridges`
 _ROUNDS = (2, 4, 8, 16, 32, 64, 128)  # sweeps; only the last round that is run counts
 _BURN_IN = 2  # rounds that never count
 _KEPT = 32  # longer rounds are thinned to this many sweeps
@@ -74,7 +74,7 @@ def sample(
     """
     count = int(np.clip(_WALKERS * samples / SAMPLES, _WALKERS / 10, _WALKERS))
     lengthening = max(1, samples // SAMPLES)
-    posterior = Posterior(estimator, penalty, peak)
+    posterior = Posterior(estimator, penalty, peak, estimator.layout.index("omegam"))
     with np.errstate(all="ignore"):  # far out, distances overflow and a step is refused
         walkers = _Walkers(posterior, _ridges(posterior, penalty, peak), count, rng)
         for index, sweeps in enumerate(_ROUNDS):
@@ -91,11 +91,14 @@ def sample(
 
 
 def _ridges(posterior: Posterior, penalty: Array, peak: Array) -> list[Ridge]:
+    """The curved and the straight one of Omega_m, and two more if the curvature is free."""
+    estimator, layout = posterior.estimator, posterior.estimator.layout
     slicings = posterior.curved_slices(), posterior.straight_slices()
     ridges = [Ridge(posterior, slices) for slices in slicings]
-    if "omk" in posterior.estimator.layout.names:
-        by_curvature = Posterior(posterior.estimator, penalty, peak, along="omk")
-        ridges.append(Ridge(by_curvature, by_curvature.curved_slices()))
+    if "omk" in layout.names:
+        for entry in layout.index("omk"), layout.w_today:
+            resliced = Posterior(estimator, penalty, peak, entry)
+            ridges.append(Ridge(resliced, resliced.curved_slices()))
     return ridges
 
 

@@ -7,8 +7,8 @@ slices of fixed Omega_m, and each slice is centred and whitened by Laplace's app
 The ridge can fork. With BAO alone, a lower w at redshifts below the data also lowers Omega_m,
 and that arm runs straight on where the other bends. So there is a straight ridge as well.
 
-Free curvature opens another arm at each Omega_m, on which an open universe has a lower w. A third
-ridge follows it, in slices of fixed Omega_k. Below, t is the nuisance that a ridge is sliced along.
+Free curvature opens another arm at each Omega_m, on which an open universe has a far lower w. Two
+more ridges follow it, sliced along Omega_k and along w today. Below, t is the entry that is sliced.
 """
 
 from dataclasses import dataclass, replace
@@ -40,17 +40,16 @@ class Slice:
 
 
 class Posterior:
-    """The posterior of an estimator's points under a penalty, sliced `along` one nuisance."""
+    """The posterior of an estimator's points under a penalty, with t as their entry `sliced`."""
 
-    def __init__(
-        self, estimator: Estimator, penalty: Array, peak: Array, along: str = "omegam"
-    ) -> None:
-        self.estimator, self._penalty, self._peak, self._along = estimator, penalty, peak, along
-        self.sliced = estimator.layout.index(along)  # the place of t in a point
+    def __init__(self, estimator: Estimator, penalty: Array, peak: Array, sliced: int) -> None:
+        self.estimator, self._penalty, self._peak, self.sliced = estimator, penalty, peak, sliced
         root, kernel = estimator.layout.prior_root(penalty), estimator.kernel(peak)
         self.prior_precision: Array = root.T @ root
-        axes = np.linalg.inv(linalg.cholesky(self.prior_precision))
-        self.prior_axes: Array = np.delete(axes, self.sliced, axis=1)
+        # The columns of `prior_axes` keep t, and whiten the prior of all the other entries.
+        others = np.delete(np.eye(len(peak)), sliced, axis=1)
+        conditional = others.T @ self.prior_precision @ others
+        self.prior_axes: Array = others @ np.linalg.inv(linalg.cholesky(conditional))
         covariance = np.linalg.inv(kernel.T @ kernel + self.prior_precision)
         # The step along the ridge's tangent that raises t by one sigma.
         self._tangent = covariance[self.sliced] / covariance[self.sliced, self.sliced] ** 0.5
@@ -62,7 +61,7 @@ class Posterior:
     def curved_slices(self) -> list[Slice]:
         """Slices by rising t, each fitted from its neighbour on the way from the peak."""
         centre = self._slice(self._peak)
-        low, high = self.estimator.layout.bounds(self._along)
+        low, high = self.estimator.layout.bounds[self.sliced]
         gap = min(self._tangent[self.sliced] / 2, (high - low) * _FIRST_GAP)
         below, above = self._follow(centre, -gap, low), self._follow(centre, gap, high)
         return [*reversed(below), centre, *above]
@@ -75,7 +74,7 @@ class Posterior:
             start = last.peak.copy()
             start[self.sliced] = (min if gap > 0 else max)(start[self.sliced] + gap, edge)
             try:
-                last = self._slice(self.estimator.fit_holding(self._along, self._penalty, start))
+                last = self._slice(self.estimator.fit_holding(self.sliced, self._penalty, start))
             except (Excluded, InputError):  # no peak here; the last slice serves for all beyond it
                 break
             slices.append(last)

@@ -68,7 +68,7 @@ def test_the_likelihoods_kernels_are_cambs_differences_and_keep_last_scattering(
         difference = (JOINT.predict(lengths(up)) - JOINT.predict(lengths(down))) / (2 * step)
         np.testing.assert_allclose(kernel, difference, atol=1e-3 * abs(difference).max())
         far = [each.angular_diameter_distance(Z_STAR) for each in (up, down)]
-        assert far[0] == pytest.approx(far[1], rel=2e-6)  # a constant 0.01 moves it by 3e-3
+        assert far[0] == pytest.approx(far[1], rel=2e-6)
 
 
 @pytest.mark.parametrize("omk", [-0.1, 0.1])
@@ -93,12 +93,15 @@ def test_w_and_curvature_come_back_from_cambs_noise_free_bao(tmp_path, omk):
     assert f"Prior on Omega_k: {omk} +- 0" in fixed.summary()
 
 
-def test_a_universe_without_a_big_bang_has_no_posterior():
+@pytest.mark.parametrize(
+    ("omk", "means", "message"), [(-1.5, (0.02, -0.5), "too closed"), (0.8, (0.6, 0.5), "no dark")]
+)
+def test_a_universe_without_a_big_bang_or_dark_energy_has_no_posterior(omk, means, message):
     estimator = make_estimator(JOINT, 4, (0.3, 0.2), (0, 0.5))
     point = np.zeros(estimator.layout.size)
-    point[estimator.layout.index("omk")] = -3
+    point[estimator.layout.index("omk")] = omk / 0.5
     assert np.isinf(estimator.chi2(np.array([point, 0 * point]))).tolist() == [True, False]
     with pytest.raises(Excluded):
         estimator.predict(point)
-    with pytest.raises(InputError, match="too closed"):
-        make_estimator(JOINT, 4, (0.02, 0.2), (-0.5, 0))
+    with pytest.raises(InputError, match=message):
+        make_estimator(JOINT, 4, *[(mean, 0.1) for mean in means])

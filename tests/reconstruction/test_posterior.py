@@ -45,9 +45,10 @@ def test_both_arms_of_the_real_ridge_are_sampled(packages, supernovae, omegam_si
     assert result.sigma[0] == pytest.approx(w0_sigma, rel=0.04)
 
 
+@pytest.mark.parametrize("entry", [4, 0], ids=["omegam", "w today"])
 @pytest.mark.parametrize("slicing", [Posterior.curved_slices, Posterior.straight_slices])
-def test_a_ridge_is_one_to_one_and_knows_its_jacobian(slicing):
-    target = Posterior(*fitted(Probes(SUPERNOVAE.supernovae, load_expansion("bao_9"))))
+def test_a_ridge_is_one_to_one_and_knows_its_jacobian(slicing, entry):
+    target = Posterior(*fitted(Probes(SUPERNOVAE.supernovae, load_expansion("bao_9"))), entry)
     ridge = Ridge(target, slicing(target))
     coordinates = np.random.default_rng(1).standard_normal((8, 7))
     coordinates[:, 0] = np.linspace(-1.3, 0.3, 8)
