@@ -191,3 +191,15 @@ def test_an_ordinary_run_has_its_w0wa_band_if_it_varies_w(tmp_path):
     short_run(tmp_path / "run", False, w=-1, omch2={"prior": [0.1, 0.14], "proposal": 0.002})
     with pytest.raises(InputError, match="fixed"):
         reconstruct(tmp_path / "run")
+
+
+def test_a_family_carries_a_closed_form_departure_in_curved_space(tmp_path, monkeypatch):
+    """DarkEnergy's w0-wa on the emulator, against camb's own at the same rows."""
+    monkeypatch.setattr(w_band, "DRAWS", 5)
+    theory = {"cobaya_djs.DarkEnergy": None, "cobaya_djs.Emulator": CAMB_TABLE}
+    short_run(tmp_path / "table" / "run", True, theory, omk=-0.1)
+    short_run(tmp_path / "run", True, omk=-0.1)
+    (tmp_path / "run.1.txt").write_text((tmp_path / "table" / "run.1.txt").read_text())
+    ours, cambs = reconstruct(tmp_path / "table" / "run"), reconstruct(tmp_path / "run")
+    np.testing.assert_allclose([ours.w, ours.sigma], [cambs.w, cambs.sigma], atol=1e-3)
+    assert abs(ours.w - ours.arrays["w0wa"]).max() > 0.01
