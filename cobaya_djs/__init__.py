@@ -31,6 +31,7 @@ _HOMES = {
     "verify": "report.verify",
     "Surrogate": "emulator.surrogate",
     "Reconstruction": "reconstruction.result",
+    "Excluded": "errors",
     "InputError": "errors",
     "OutsideDomain": "errors",
 }

@@ -24,6 +24,8 @@ _BATCH = 256  # jumps that are drawn at once
 # only guide some of the jumps, so it leaves no mark on the posterior.
 _SCOUT_HEAT, _SCOUT_WEIGHT = 4.0, 0.07
 _SCOUT_STEPS, _SCOUT_SHARE = 150, 0.05  # for each parameter, or of the chain's slow steps if more
+_SCOUT_LEAST_SIZE = 9  # fewer parameters get as many steps, since a barrier is no lower for them
+_PATIENCE = 10  # times mcmc's, since a jump may land in a mode far narrower than the local steps
 # R-1 between pieces is about 1 / (samples in a piece). The tails must be worth this / R-1.
 _TAIL_SAMPLES = 8
 
@@ -125,7 +127,8 @@ class FastMCMC(MCMC):
         except np.linalg.LinAlgError:  # a parameter has not moved yet
             return
         taken = self.collection["weight"].sum() * self.current_point.output_thin
-        steps = max(_SCOUT_SHARE * self._slow_steps * taken, _SCOUT_STEPS * self.model.prior.d())
+        size = max(self.model.prior.d(), _SCOUT_LEAST_SIZE)
+        steps = max(_SCOUT_SHARE * self._slow_steps * taken, _SCOUT_STEPS * size)
         self._scout(np.cov(points.T, aweights=weights), round(steps) - len(self._scouted))
         with suppress(np.linalg.LinAlgError):  # nor has the scout
             hot = Mixture.fit(np.array(self._scouted), np.ones(len(self._scouted)), self._random)
@@ -155,8 +158,7 @@ class FastMCMC(MCMC):
         share = np.clip(5 * self._accepted / self._tried if self._tried else 1, *_SHARES)
         self._tried = self._accepted = 0
         self._chance = share * self._slow_steps / (1 - share + share * self._slow_steps)
-        # A chain is stuck after as many failed local steps as under mcmc.
-        self.max_tries.value = self._patience / (1 - self._chance)
+        self.max_tries.value = _PATIENCE * self._patience / (1 - self._chance)
 
     def _draw_jumps(self, mixture: Mixture) -> Iterator[tuple[Array, float]]:
         while True:

@@ -132,6 +132,8 @@ class Surrogate:
         mnu, nnu, massive = contents.neutrinos
         if min(contents.ombh2, nnu, massive or -mnu or 1) <= 0 or min(contents.omch2, mnu) < 0:
             raise OutsideDomain("a density is negative, or baryons or neutrinos are missing")
+        if point.get("H0", 1) < 1:
+            raise Excluded("H0 is in km/s/Mpc")  # as CAMB says
         if self.family is not CPL:
             table = contents.dark_energy
             if not np.abs(self._unresolved.dot(table)).max() < _ROUGH or table[0] > 1:

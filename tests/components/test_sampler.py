@@ -124,3 +124,17 @@ def test_the_log_says_why_it_cannot_jump(periodic, options, reason, caplog):
     cobaya.run(info)
     assert "No jumps" in caplog.text
     assert reason in caplog.text
+
+
+@pytest.mark.parametrize("seed", [3, 5])
+def test_it_weighs_a_narrow_mode_that_it_did_not_start_in(seed):
+    def two_modes(x, y):
+        narrow = np.log(0.3 / 0.09) - ((x - 7) ** 2 + (y - 3) ** 2) / 0.18
+        return np.logaddexp(np.log(0.7) - (x**2 + y**2) / 2, narrow)
+
+    params = {name: {"prior": [-20, 20], "ref": 0, "proposal": 1} for name in "xy"}
+    info = {"likelihood": {"two": two_modes}, "params": params}
+    rows = cobaya.run({**info, "sampler": {"cobaya_djs.FastMCMC": {"seed": seed}}})[1].samples(
+        skip_samples=0.3
+    )
+    assert np.average(rows["x"] > 4.5, weights=rows["weight"]) == pytest.approx(0.3, abs=0.05)
