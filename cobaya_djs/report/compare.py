@@ -10,6 +10,7 @@ from cobaya import mpi
 
 from cobaya_djs.inference.chains import NOT_CONVERGED, load_chain
 from cobaya_djs.inference.comparison import Constraints, compare_chains
+from cobaya_djs.inference.runs import quiet_cobaya
 from cobaya_djs.report.style import figure_files, save_figure, styled
 from cobaya_djs.report.tables import latex_text, write_csv
 from cobaya_djs.report.triangle import triangle
@@ -67,10 +68,12 @@ def compare(
     if output:
         refuse_overwrite(comparison_files(output), force)
     paths = [roots] if isinstance(roots, str | Path) else roots
-    result = compare_chains([load_chain(path, burn_in) for path in paths], params, labels)
+    chains = [load_chain(path, burn_in) for path in paths]
     mark = f"({NOT_CONVERGED})"  # gets a line of its own, to keep the legend clear of the panels
-    legend = [each.label.replace(f" {mark}", f"\n{mark}") for each in result.samples]
-    plotter = triangle(result.samples, result.shown, legend)
+    with quiet_cobaya():  # GetDist logs to the same root, of weights that R-1 has judged already
+        result = compare_chains(chains, params, labels)
+        legend = [each.label.replace(f" {mark}", f"\n{mark}") for each in result.samples]
+        plotter = triangle(result.samples, result.shown, legend)
     if output and mpi.is_main_process():
         with together(), styled():
             write_csv(Path(output, "table.csv"), result.table)
