@@ -1,6 +1,7 @@
 """What Cobaya and CosmoMC record beside a chain's rows, in one form."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from cobaya_djs.errors import InputError
 from cobaya_djs.storage import PathLike
 
 BURN_IN = 0.3  # GetDist's usual fraction
+CONVERGED = 0.01  # R-1, at which Cobaya's `mcmc` stops by default
 TRIMMED_MARK = "# Burn-in removed."  # first line of the .updated.yaml of a thinned chain
 _INDEPENDENT = ("nested", "uncorrelated", "polychord")  # samplers that make no Markov chain
 # CosmoMC's names that differ from those in Cobaya's cosmological runs.
@@ -39,6 +41,9 @@ class Record:
     markov: bool
     temperature: float
     columns: list[str] | None = None  # None if the files name their own
+    converged_at: float = np.inf  # the rows that the sampler had when it met a strict enough rule
+    post: bool = False
+    source: "Record | None" = None  # of the chain that `post` read
 
 
 def _beside(root: Path, ending: str) -> Path:
@@ -46,12 +51,17 @@ def _beside(root: Path, ending: str) -> Path:
     return root / ending if (root / "updated.yaml").is_file() else Path(f"{root}.{ending}")
 
 
-def _numbered(prefix: Path, marks: str) -> list[Path]:
-    """The files PREFIX.1.txt and so on, with any of `marks` before the number, or PREFIX.txt."""
-    pattern = re.compile(re.escape(prefix.name) + rf"[{marks}]\d+\.txt")
-    files = sorted(file for file in prefix.parent.glob("*.txt") if pattern.fullmatch(file.name))
-    single = Path(f"{prefix}.txt")
-    return [single] if not files and single.is_file() else files
+def _file_sets(prefix: Path, marks: str, named: Path | None) -> list[list[Path]]:
+    """PREFIX.1.txt and so on, for each of `marks` before the number, and PREFIX.txt.
+
+    If a file is `named`, only its own set counts. One with its own .paramnames is another chain.
+    """
+    files = sorted(prefix.parent.glob("*.txt"))
+    parts = [file for file in files if not file.with_suffix(".paramnames").is_file()]
+    patterns = (re.escape(prefix.name + mark) + r"\d+" for mark in marks)
+    sets = [[file for file in parts if re.fullmatch(each, file.stem)] for each in patterns]
+    sets.append([file for file in files if file.stem == prefix.name])
+    return [each for each in sets if each and named in (None, *each)]
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
@@ -73,7 +83,19 @@ def _source(root: Path, given: dict[str, Any]) -> Record | None:
     return record if set(record.info["likelihood"]) == set(given["likelihood"]) else None
 
 
-def _cobaya(root: Path) -> Record:
+def _converged_at(root: Path, sampler: str, options: dict[str, Any]) -> float:
+    """The sampler's rows when it converged; infinite if it did not, or had a lax rule."""
+    with suppress(OSError, ValueError, LookupError, TypeError, InputSyntaxError):
+        state = yaml_load_file(str(_beside(root, "checkpoint")))["sampler"][sampler]
+        if state["converged"] and options["Rminus1_stop"] <= CONVERGED:
+            tested = float(_beside(root, "progress").read_text().splitlines()[-1].split()[0])
+            # A lone chain is tested in pieces, and one more before them is not counted.
+            pieces = options["Rminus1_single_split"]
+            return tested if state["mpi_size"] > 1 else float(tested / pieces * (pieces + 1))
+    return np.inf
+
+
+def _cobaya(root: Path, named: Path | None = None) -> Record:
     updated, original = _beside(root, "updated.yaml"), _beside(root, "input.yaml")
     info = given = _read_yaml(updated)
     if (packages := info.get("packages_path")) and not Path(packages).is_dir():  # another machine's
@@ -84,15 +106,17 @@ def _cobaya(root: Path) -> Record:
     options, post = options or {}, given.get("post") or {}
     markov = (options.get("sampler_type") or sampler) not in _INDEPENDENT
     trimmed = updated.read_bytes().startswith(TRIMMED_MARK.encode()) or post.get("skip")
-    if post and (source := _source(root, given)):
+    source = _source(root, given) if post else None
+    if source:
         markov, trimmed = source.markov, trimmed or not source.burn_in
     if updated.name == "updated.yaml":
         files = sorted(file for file in root.glob("*.txt") if file.stem.isdigit())
     else:
-        files = _numbered(root, ".")
+        files = next(iter(_file_sets(root, ".", named)), [])
     temperature = 1 if post else options.get("temperature") or 1  # `post` cools a chain
     burn_in = BURN_IN if markov and not trimmed else 0
-    return Record(root, files, info, burn_in, markov, temperature)
+    rows, by_post = _converged_at(root, sampler, options), bool(post) or "sampler" not in info
+    return Record(root, files, info, burn_in, markov, temperature, None, rows, by_post, source)
 
 
 def _cosmomc_params(names: ParamNames, bounds: ParamBounds) -> dict[str, Any]:
@@ -107,7 +131,12 @@ def _cosmomc_params(names: ParamNames, bounds: ParamBounds) -> dict[str, Any]:
     return params | {name: {"value": value} for name, value in fixed if name not in params}
 
 
-def _cosmomc(root: Path) -> Record:
+def _cosmomc(root: Path, named: Path | None) -> Record:
+    files, *others = _file_sets(root, "_.", named) or [[]]
+    if others:
+        raise InputError(
+            f"{root} could mean {files[0]} or {others[0][0]}. Give the file that you want."
+        )
     ranges, ini = Path(f"{root}.ranges"), Path(f"{root}.properties.ini")
     try:
         names = ParamNames(f"{root}.paramnames")
@@ -129,7 +158,7 @@ def _cosmomc(root: Path) -> Record:
         }
         info["theory"] = {"camb": {}}
     columns = ["weight", "minuslogpost", *list(info["params"])[: len(names.names)]]
-    return Record(root, _numbered(root, "_."), info, burn_in, markov, temperature, columns)
+    return Record(root, files, info, burn_in, markov, temperature, columns)
 
 
 def read_record(path: PathLike) -> Record:
@@ -137,9 +166,10 @@ def read_record(path: PathLike) -> Record:
     ending = r"\.(txt|paramnames|ranges|properties\.ini|(updated|input)\.yaml)$"
     roots = str(path), re.sub(ending, "", str(path)), re.sub(r"[._]\d+\.txt$", "", str(path))
     for root in map(Path, roots):
-        if _beside(root, "updated.yaml").is_file() and (record := _cobaya(root)).files:
+        named = Path(path) if str(path).endswith(".txt") and root != Path(path) else None
+        if _beside(root, "updated.yaml").is_file() and (record := _cobaya(root, named)).files:
             return record
-        if Path(f"{root}.paramnames").is_file() and (record := _cosmomc(root)).files:
+        if Path(f"{root}.paramnames").is_file() and (record := _cosmomc(root, named)).files:
             return record
     raise InputError(
         f"There is no chain at {path}. Give the `output` of a finished Cobaya run, or the root "

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -15,16 +16,17 @@ from getdist.cobaya_interface import get_range
 from scipy import linalg
 
 from cobaya_djs.errors import InputError
-from cobaya_djs.inference.chain_records import read_record
+from cobaya_djs.inference.chain_records import CONVERGED, Record, read_record
 from cobaya_djs.inference.chain_rows import read_rows
 from cobaya_djs.inference.periodic import Window, centred_window, wrap
+from cobaya_djs.inference.post_checks import check_post
 from cobaya_djs.inference.runs import is_simulated, sampled_parameters
 from cobaya_djs.storage import Array, PathLike
 
-CONVERGED = 0.01  # R-1, at which Cobaya's `mcmc` stops by default
 NOT_CONVERGED = "NOT CONVERGED"
 FEW_ROWS = 100  # effective ones, below which a variance is not known to sqrt(2 / N) = 14%
 _SPLIT = 4  # pieces of a chain, as in Cobaya's own R-1
+_NOISE = 5  # R-1 of four pieces is chi2_3 / 3 times its mean, so 5 times it in 0.2% of chains
 _ROUNDING = 1e-10  # a column that varies by less than this share of its value is constant
 
 
@@ -38,6 +40,8 @@ class Chain:
     dropped: int = 0  # rows of burn-in
     markov: bool = True  # False for a nested sampler, whose rows are ordered by likelihood
     windows: Mapping[str, Window] = field(default_factory=dict)  # set by `recentred`
+    finished: bool = False  # whether its sampler found these rows converged
+    unchecked: tuple[str, ...] = ()  # likelihoods of a `post` chain that could not be loaded
 
     @property
     def name(self) -> str:
@@ -128,12 +132,18 @@ class Chain:
 
     @cached_property
     def converged(self) -> bool:
-        return self.rminus1() < CONVERGED
+        """The sampler's verdict stands, unless our R-1 is too large for noise."""
+        return self.rminus1() < CONVERGED * (_NOISE if self.finished else 1)
 
     def describe(self) -> str:
         """What was read, and whether it can be trusted."""
         kept = sum(map(len, self.parts))
         verdict = "converged" if self.converged else NOT_CONVERGED
+        if self.converged and self.rminus1() >= CONVERGED:
+            verdict += ", by its sampler's test"
+        if self.unchecked:
+            verdict += f". Not checked for data counted twice: {', '.join(self.unchecked)}"
+            verdict += ", which cannot be loaded here"
         return (
             f"{self.root}: {kept} rows after {self.dropped} of burn-in, "
             f"R-1 = {self.rminus1():.2g}: {verdict}."
@@ -201,11 +211,20 @@ def recentred(given: Sequence[Chain]) -> list[Chain]:
     return found
 
 
-def load_chain(path: PathLike, burn_in: float | None = None) -> Chain:
+def load_chain(
+    path: PathLike, burn_in: float | None = None, packages: PathLike | None = None
+) -> Chain:
     """Read a Cobaya or CosmoMC chain. By default 30% is burn-in, unless that was removed before."""
     if burn_in is not None and not 0 <= burn_in < 1:
         raise InputError("Burn-in is a fraction of the chain, from 0 to below 1.")
     record = read_record(path)
+    chain = _read(record, burn_in)
+    if record.post:
+        return replace(chain, unchecked=check_post(record.root, record.info, packages))
+    return chain
+
+
+def _read(record: Record, burn_in: float | None) -> Chain:
     root = record.root
     if record.temperature != 1:
         raise InputError(f"{root} was sampled at a temperature. Cool it with Cobaya's `post`.")
@@ -213,14 +232,20 @@ def load_chain(path: PathLike, burn_in: float | None = None) -> Chain:
         raise InputError(f"{root} is no Markov chain, and has no burn-in. Leave out --burn-in.")
     burn_in = record.burn_in if burn_in is None else burn_in
     parts: list[pd.DataFrame] = []
-    dropped = 0
+    dropped = total = 0
     for file in record.files:
         rows = read_rows(file, record.columns, sampled_parameters(record.info))
         if parts and list(rows) != list(parts[0]):
             raise InputError(f"{file} has other columns than {record.files[0]}. Move one away.")
         first = round(burn_in * len(rows) if burn_in < 1 else burn_in)
         parts.append(rows.iloc[first:].query("weight > 0"))
-        dropped += first
+        dropped, total = dropped + first, total + len(rows)
     if min(map(len, parts)) < 2:
         raise InputError(f"{root} has too few rows after burn-in. Let the run go on.")
-    return Chain(root, record.info, tuple(parts), dropped, record.markov)
+    chain = Chain(root, record.info, tuple(parts), dropped, record.markov)
+    finished = total >= record.converged_at
+    if record.source:  # whose verdict outlasts a mild reweighting
+        with suppress(InputError):
+            source = _read(record.source, None)
+            finished = source.finished and chain.effective_rows > source.effective_rows / 2
+    return replace(chain, finished=finished)
