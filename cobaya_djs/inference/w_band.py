@@ -13,6 +13,7 @@ from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
 from cobaya_djs.errors import Excluded, InputError
 from cobaya_djs.inference.chains import NOT_CONVERGED, Chain, load_chain, weighted_covariance
 from cobaya_djs.inference.runs import build_model
+from cobaya_djs.inference.w_inputs import family_inputs
 from cobaya_djs.reconstruction.estimator import even_nodes
 from cobaya_djs.reconstruction.result import Reconstruction
 from cobaya_djs.storage import Array, PathLike
@@ -27,18 +28,16 @@ def chain_band(
     path: PathLike, nodes: int, burn_in: float | None, packages: PathLike | None
 ) -> Reconstruction:
     """The mean and covariance of w(z), and those of its family's part alone, without dw."""
-    chain, z = load_chain(path, burn_in), even_nodes(Z_MAX, nodes)
-    if not chain.info.get("theory"):
-        raise InputError(f"{chain.root} has no theory, and so no w(z). Give a cosmological run.")
-    dark_energy = _find(chain.info["theory"], "DarkEnergy")
-    sampled_dw = _find(chain.info["theory"], "FreeFormW")
+    chain, z = load_chain(path, burn_in, packages), even_nodes(Z_MAX, nodes)
+    dark_energy = _find(chain.info.get("theory"), "DarkEnergy")
+    sampled_dw = _find(chain.info.get("theory"), "FreeFormW")
     marginal_dw = _find(chain.info["likelihood"], "LinearResponse")
     if not marginal_dw.get("free_form"):
         marginal_dw = {}
     rows = chain.draw(DRAWS) if marginal_dw else chain.rows
 
     family = DarkEnergy.family_of(dark_energy) if dark_energy else CPL
-    columns = _inputs(chain, rows, family, dark_energy or sampled_dw)
+    columns = family_inputs(chain, rows, family, dark_energy or sampled_dw)
     smooth = histories = _histories(chain, family, columns, z)
     conditional = np.zeros((len(z), len(z)))
     if marginal_dw:
@@ -46,9 +45,12 @@ def chain_band(
         histories = smooth + means
     elif sampled_dw:
         whole = _free_form_family(sampled_dw, columns)
-        histories = _histories(chain, whole, _inputs(chain, rows, whole, sampled_dw), z)
+        histories = _histories(chain, whole, family_inputs(chain, rows, whole, sampled_dw), z)
     elif not np.ptp(smooth, axis=0).any():
-        raise InputError(f"{chain.root} keeps w(z) fixed. Give a run that varies it.")
+        raise InputError(
+            f"{chain.root} keeps w(z) fixed, or varies it under unknown names. Give a run that "
+            "varies it, with w0 called `w` and wa `wa`."
+        )
 
     multiplicities = rows["weight"].to_numpy()
     arrays = {
@@ -74,40 +76,6 @@ def _find(blocks: Mapping[str, Any] | None, class_name: str) -> Block:
         if str((block or {}).get("class", name)).rpartition(".")[2] == class_name:
             return {**block, "class": f"cobaya_djs.{class_name}"}
     return {}
-
-
-def _inputs(chain: Chain, rows: pd.DataFrame, family: Family, table: Block) -> pd.DataFrame:
-    """A column for each parameter of a family, as the theory that made w(a) saw it.
-
-    That is the theory `table`, if there is one. The `extra_args` of the others are then
-    placeholders, as is anything that they derive from those.
-    """
-    defaults, taken = dict(family.defaults), table.get("input_params", family.defaults)
-    for block in () if table else chain.info["theory"].values():
-        extra_args = block.get("extra_args") or {}
-        if "wde_a_array" in extra_args:
-            raise InputError(
-                f"{chain.root} takes w(a) from a table that it does not record. Make the table "
-                "with `cobaya_djs.DarkEnergy` or `cobaya_djs.FreeFormW`."
-            )
-        defaults |= {name: extra_args[name] for name in defaults if name in extra_args}
-    columns = {
-        name: _column(chain, rows, name, default) if name in taken else default
-        for name, default in defaults.items()
-    }
-    return pd.DataFrame(columns, index=rows.index)
-
-
-def _column(chain: Chain, rows: pd.DataFrame, name: str, default: Any) -> Array:
-    if name in rows:
-        if not np.isfinite(rows[name]).all():
-            raise InputError(f"`{name}` is not finite in some rows of {chain.root}. Redo the run.")
-        return np.asarray(rows[name])
-    value = chain.info["params"].get(name, default)
-    value = value.get("value") if isinstance(value, dict) else value
-    if not isinstance(value, int | float):
-        raise InputError(f"{chain.root} has no column `{name}`. Add it with Cobaya's `post`.")
-    return np.full(len(rows), value)
 
 
 def _histories(chain: Chain, family: Family, columns: pd.DataFrame, z: Array) -> Array:

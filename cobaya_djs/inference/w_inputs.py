@@ -1,0 +1,135 @@
+"""The parameters of w(a) at a chain's rows, under any name and wherever the run set them."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from cobaya.tools import get_external_function, str_to_list
+
+from cobaya_djs.cosmology.dark_energy import Family
+from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
+from cobaya_djs.errors import InputError
+from cobaya_djs.inference.chains import Chain
+from cobaya_djs.inference.runs import quiet_cobaya
+from cobaya_djs.storage import Array
+
+_SPELLINGS = {"w": "w", "w0": "w", "wa": "wa"}
+_OTHER_FAMILY = r"w([1-9]\d*|p|pivot|piv|z|prime)"  # slopes and pivots that are not w0-wa's
+_W0WA_MODELS = ("fluid", "ppf", "darkenergyfluid", "darkenergyppf")
+_RENAME = "Call w0 `w` and wa `wa`, in the run file or the .paramnames"
+
+
+def family_inputs(
+    chain: Chain, rows: pd.DataFrame, family: Family, table: Mapping[str, Any]
+) -> pd.DataFrame:
+    """A column for each parameter of a family, as the theory that made w(a) saw it.
+
+    That is the theory `table`, if there is one. The `extra_args` of the others are then
+    placeholders, as is anything that they derive from those.
+    """
+    if not table:
+        return _w0wa(chain, rows)
+    taken = table.get("input_params", family.defaults)
+    columns = {
+        name: _column(chain, rows, name, default) if name in taken else default
+        for name, default in family.defaults.items()
+    }
+    return pd.DataFrame(columns, index=rows.index)
+
+
+def _bare(name: str) -> str:
+    """`w_a`, `w_{a}`, `wa_fld` and `wa_DE` are all `wa`."""
+    return re.sub(r"(fld|de)$", "", re.sub(r"\\(math)?rm|[\W_]", "", name.lower()))
+
+
+def _w0wa(chain: Chain, rows: pd.DataFrame) -> pd.DataFrame:
+    found: dict[str, dict[str, Array]] = {name: {} for name in CPL.defaults}
+    for theory, block in (chain.info.get("theory") or {"": {}}).items():
+        extra_args = (block or {}).get("extra_args") or {}
+        _refuse_other_models(chain, extra_args)
+        for name, meaning in _meanings(chain, theory, block or {}).items():
+            if meaning:
+                found[meaning][name] = _column(chain, rows, name, extra_args.get(name))
+    columns = dict(CPL.defaults)
+    for meaning, given in found.items():
+        for values in given.values():
+            if not np.allclose(values, next(iter(given.values()))):
+                raise InputError(
+                    f"{' and '.join(given)} differ in {chain.root}, and each could be `{meaning}`. "
+                    f"{_RENAME}, and give the other a new name and label."
+                )
+            columns[meaning] = values
+    return pd.DataFrame(columns, index=rows.index)
+
+
+def _refuse_other_models(chain: Chain, extra_args: Mapping[str, Any]) -> None:
+    model = extra_args.get("dark_energy_model") or extra_args.get("fluid_equation_of_state")
+    if "wde_a_array" in extra_args:
+        raise InputError(
+            f"{chain.root} takes w(a) from a table that it does not record. Make the table "
+            "with `cobaya_djs.DarkEnergy` or `cobaya_djs.FreeFormW`."
+        )
+    if model and str(model).lower() not in (*_W0WA_MODELS, "clp"):  # CLASS's name for w0-wa
+        raise InputError(
+            f"{chain.root} does not record the w(a) of the model {model}. Give a run of w0-wa, "
+            "`cobaya_djs.DarkEnergy` or `cobaya_djs.FreeFormW`."
+        )
+
+
+def _meanings(chain: Chain, theory: str, block: Mapping[str, Any]) -> dict[str, str | None]:
+    """Whether each input of a theory is `w`, `wa` or neither."""
+    renames = block.get("renames") or {}
+    names = [*(block.get("extra_args") or ()), *str_to_list(block.get("requires") or [])]
+    names += block.get("input_params", chain.info["params"])
+    own = {name: str(renames.get(name, name)) for name in names if isinstance(name, str)}
+    if "cobaya_djs" in str(block.get("class", theory)):  # which claims `w0` only to refuse it
+        return {name: own[name] for name in own if own[name] in CPL.defaults}
+    meanings = {name: _SPELLINGS.get(_bare(own[name])) for name in own}
+    if "input_params" not in block:  # as in CosmoMC's files, where names and labels are all we have
+        for name in chain.sampled:
+            meanings[name] = meanings[name] or _SPELLINGS.get(_bare(chain.label(name)))
+    for name in chain.sampled:
+        if name in own and not meanings[name] and re.fullmatch(_OTHER_FAMILY, _bare(own[name])):
+            raise InputError(
+                f"{chain.root} samples `{name}`, which is no parameter of w0 + wa (1 - a). "
+                f"{_RENAME}, if that is its w(a). No other can be told from names alone."
+            )
+    return meanings
+
+
+def _column(chain: Chain, rows: pd.DataFrame, name: str, default: Any = None) -> Array:
+    """A parameter at each row: as stored, as fixed, or from the function that defines it."""
+    value = chain.info["params"].get(name, default)
+    value = value.get("value") if isinstance(value, dict) else value
+    if name in rows:
+        values = np.asarray(rows[name])
+    elif isinstance(value, str):
+        values = _evaluated(chain, rows, name, value)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        values = np.full(len(rows), value)
+    else:  # Cobaya records a Python function as `true`
+        raise _no_column(chain, name)
+    if not np.isfinite(values).all():
+        raise InputError(f"`{name}` is not finite in some rows of {chain.root}. Redo the run.")
+    return values
+
+
+def _no_column(chain: Chain, name: str) -> InputError:
+    return InputError(
+        f"{chain.root} has no column `{name}`, and its record does not give the values. Redo "
+        f"the run with `derived: true` for `{name}`."
+    )
+
+
+def _evaluated(chain: Chain, rows: pd.DataFrame, name: str, source: str) -> Array:
+    try:
+        with quiet_cobaya():
+            function = get_external_function(source)
+        names = inspect.getfullargspec(function).args
+        arguments = np.reshape([_column(chain, rows, each) for each in names], (-1, len(rows)))
+        return np.array([function(*point) for point in arguments.T], dtype=float)
+    except Exception:  # the user's own code, which may need what only the run had
+        raise _no_column(chain, name) from None
