@@ -78,7 +78,7 @@ class LinearResponse(DistanceLikelihood):
         if self._probes.supernovae is not None:
             _check_absolute_magnitude(model)
         if self.free_form:
-            self._check_free_form(model)
+            self.check_free_form(model)
             self._settle_anchor(model)
             settle_conditions(self, model)
             options = self.weights, self.modes, self.orthogonal_to, self.keep_last_scattering
@@ -103,7 +103,7 @@ class LinearResponse(DistanceLikelihood):
                 )
         self.settle("keep_last_scattering", keep)
 
-    def _check_free_form(self, model: Any) -> None:
+    def check_free_form(self, model: Any) -> None:
         if any(isinstance(theory, FreeFormW) for theory in model.theory.values()):
             raise InputError("FreeFormW samples dw already. Set `free_form: false`.")
         blind = {

@@ -43,7 +43,7 @@ def check_post(root: Path, info: Mapping[str, Any], packages: PathLike | None) -
         check_cmb_overlaps(likelihoods)
         for each in likelihoods.values():
             if isinstance(each, LinearResponse) and each.free_form:
-                each._check_free_form(run)
+                each.check_free_form(run)
             if isinstance(each, DistanceLikelihood):
                 DistanceLikelihood.connect(each, run)
     except InputError as error:

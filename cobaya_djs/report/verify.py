@@ -25,7 +25,7 @@ def verify(
     The weights are paired with the points here. Cobaya's `post` pairs them by position, and
     so gives wrong ones after any point that CAMB rejects.
     """
-    loaded = load_chain(chain, burn_in)
+    loaded = load_chain(chain, burn_in, packages_path)
     files = [Path(output, f"{loaded.name}.{part}.csv") for part in ("points", "shifts")]
     refuse_overwrite(files, force)
     job = plan_verification(loaded, points, packages_path)
