@@ -1,6 +1,8 @@
 """Which data set a name, a description, a file or one of Cobaya's likelihoods stands for."""
 
+import re
 from collections.abc import Collection
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -18,6 +20,19 @@ def _descriptions() -> tuple[DataSet, ...]:
 def shipped_sets(kinds: Collection[str] = tuple(OPTIONS)) -> list[DataSet]:
     """The package's own sets of these kinds, by default of all."""
     return [each for each in _descriptions() if each.kind in kinds]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _meant_by(name: str) -> list[str]:
+    """What a user's entry in `measures` stands for, as the shipped sets spell it."""
+    meant = [each for each in measured_by(shipped_sets()) if _plain(each) == _plain(name)]
+    for data_set in () if meant else shipped_sets():
+        if _plain(name) in map(_plain, (data_set.name, data_set.title, *data_set.same_as)):
+            meant += data_set.measures
+    return meant or [" ".join(name.lower().split())]
 
 
 def named_set(source: Source, kind: str) -> DataSet | None:
@@ -40,7 +55,8 @@ def named_set(source: Source, kind: str) -> DataSet | None:
         raise InputError(
             f"{source} has `kind: {data_set.kind}`. Give it as `{OPTIONS[data_set.kind]}`."
         )
-    return data_set
+    measures = dict.fromkeys(meant for name in data_set.measures for meant in _meant_by(name))
+    return replace(data_set, measures=tuple(measures))
 
 
 def sets_holding(source: Source, kind: str) -> list[DataSet]:

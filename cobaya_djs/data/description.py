@@ -36,6 +36,17 @@ _T = TypeVar("_T")
 class _Loader(yaml.SafeLoader):
     """Reads 3e-3 as a number, as Cobaya does. YAML 1.1 wants a decimal point and a sign."""
 
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """Refuses a repeated key, of which YAML would keep the last. `TT` and `tt` are one."""
+        keys = [str(key.value).lower() for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if keys[index] in keys[:index]:
+                raise InputError(
+                    f"`{key.value}` comes a second time on line {key.start_mark.line + 1}. "
+                    "Rename or remove one."
+                )
+        return super().construct_mapping(node, deep)
+
 
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
