@@ -57,7 +57,11 @@ def _check_fluid(model: Any) -> None:
 def _check_w0(model: Any) -> None:
     parameters = model.parameterization
     takers = {name for name, needs in parameters.input_dependencies.items() if "w0" in needs}
-    declared = any("w0" in (getattr(other, "params", None) or ()) for other in model.components)
+    declared = any(
+        "w0" in (getattr(other, "params", None) or ())
+        or "w0" in getattr(getattr(other, "family", None), "defaults", ())
+        for other in model.components
+    )
     if "w0" in parameters.input_params() and not declared and takers <= set(CPL.defaults) - {"w"}:
         raise InputError("CAMB and the emulator call w0 `w`. Rename the parameter `w0` to `w`.")
 

@@ -13,6 +13,7 @@ from cobaya_djs.components.overlaps import band_footprint
 from cobaya_djs.components.projection import projector
 from cobaya_djs.components.sky import load_sky
 from cobaya_djs.components.templates import settle_templates, template_spectra
+from cobaya_djs.components.theory_inputs import varies
 from cobaya_djs.data.bands import CMB_SPECTRA
 from cobaya_djs.data.calibration import OVERALL, Calibration, Nuisance
 from cobaya_djs.data.catalogue import named_set, shipped_sets
@@ -84,7 +85,8 @@ class Gaussian(DescribedLikelihood):
         }
 
     def uses(self, parameter: str) -> bool:
-        return parameter in self._present(self._nuisances)
+        nuisance = self._present(self._nuisances).get(parameter)
+        return nuisance is not None and bool(np.take(nuisance.powers, self.bands.spectrum).any())
 
     def fingerprint(self) -> str:
         # The calibration counts where it is not what the run's parameters would suggest.
@@ -104,21 +106,37 @@ class Gaussian(DescribedLikelihood):
         return GaussianStatistic(self.bands.values, self.bands.covariance)
 
     def connect(self, model: Any) -> None:
+        self._refuse_cosmological_nuisances(model)
         self._refuse_idle_nuisances(model)
         self.statistic = self.make_statistic(model)
         self._staged = self._calibrated(self.statistic.linear)
         self._model_bands: Callable[[], Array] | None = None
 
+    def _refuse_cosmological_nuisances(self, model: Any) -> None:
+        taken = {name for theory in model.theory.values() for name in theory.input_params}
+        for name in sorted(taken.intersection(self._present(self._nuisances))):
+            raise InputError(
+                f"The nuisance `{name}` has the name of one of the theory's parameters, and would "
+                "take its value. Rename the nuisance."
+            )
+
     def _refuse_idle_nuisances(self, model: Any) -> None:
         if is_post(model):  # which hides the likelihoods that may use them
             return
-        for name in self._present(_usual_nuisances()):
+        varied = (name for name in self._present(self._nuisances) if varies(model, name))
+        for name in (*self._present(_usual_nuisances()), *varied):
             takers = (each for each in model.components if name in each.input_params)
-            if all(isinstance(each, Gaussian) and not each.uses(name) for each in takers):
+            if not all(isinstance(each, Gaussian) and not each.uses(name) for each in takers):
+                continue
+            if name in self._nuisances:
                 raise InputError(
-                    f"Nothing in the run uses `{name}`. To divide the model of these data by its "
-                    f"square, give this likelihood `calibration: {name}`. Otherwise remove it."
+                    f"`{name}` has no power on {', '.join(self.bands.names).upper()}, so it would "
+                    f"be sampled and do nothing. Mend its `powers`, or put `{name}: 1` in `params`."
                 )
+            raise InputError(
+                f"Nothing in the run uses `{name}`. To divide the model of these data by its "
+                f"square, give this likelihood `calibration: {name}`. Otherwise remove it."
+            )
 
     def _calibrated(self, linear: Callable[[Array], Array]) -> Callable[[], Array]:
         """A function that gives `linear` of the calibrated bands at the current point."""
@@ -179,10 +197,11 @@ class JensenShannon(Gaussian):
         if self.templates and not self._recipe.takes("templates"):
             raise InputError("`templates` are for the calibrated `weighting: power`. Remove them.")
         self._emulator = ""  # its fingerprint, if the statistic is calibrated on its spectra
+        self._behaviour = ""
         super().set_up()
 
     def fingerprint(self) -> str:
-        return fingerprint(super().fingerprint(), self._emulator)
+        return fingerprint(super().fingerprint(), self._emulator, self._behaviour)
 
     def connect(self, model: Any) -> None:
         alone = sum(isinstance(other, JensenShannon) for other in model.likelihood.values()) == 1
@@ -210,4 +229,5 @@ class JensenShannon(Gaussian):
             extra = template_spectra(model, self.templates, self.get_requirements()["Cl"])
             responses = (*standard_templates(bands.lmax), *extra)
             offered["templates"] = [bands.bin(spectra) for spectra in responses]
-        return self._recipe.build(offered)
+        statistic, self._behaviour = self._recipe.build(offered)
+        return statistic

@@ -8,8 +8,10 @@ import numpy as np
 
 from cobaya_djs.components.base import Component
 from cobaya_djs.components.theory_inputs import varies
-from cobaya_djs.cosmology.dark_energy import Family, Sum, named_family
+from cobaya_djs.cosmology.dark_energy import Family, Sum
 from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
+from cobaya_djs.cosmology.finder import is_shipped, trying
+from cobaya_djs.cosmology.named_families import family_fingerprint, named_family
 from cobaya_djs.cosmology.tables import CambTable
 from cobaya_djs.errors import Excluded, InputError
 from cobaya_djs.reconstruction.prior import MAX_MODES, SmoothModes, checked_conditions, mode_names
@@ -23,6 +25,11 @@ _MEND = (
     f"    dark_energy_model: ppf\n{_OWN_W}    use_tabulated_w: true\n    wde_a_array: {_NODES}"
 )
 _FOLLOWED = 0.1  # of the largest change in w, by which the table may miss it
+_BETWEEN = np.geomspace(1e-3, 1, 500)  # where it is checked
+_ARRAYS = (
+    "`a` is an array: use NumPy's functions, and `np.where` for `if`. `w` must return an array of "
+    "that shape, and `basis` one with a column for each parameter."
+)
 
 
 def settle_conditions(component: Any, model: Any) -> None:
@@ -51,6 +58,19 @@ class TableOfW(Component):
     def get_can_provide_params(self) -> list[str]:
         return ["wde_w_array"]
 
+    def initialize_with_params(self) -> None:
+        """Runs before Cobaya refuses a theory without parameters, which names no mend."""
+        defaults = self.family.defaults
+        with self.reporting():
+            for name, default in defaults.items():
+                if default is None and name not in self.input_params:
+                    raise InputError(f"This family of w(a) needs `{name}`. Add it to `params`.")
+            if not self.input_params and not self.get_requirements():
+                raise InputError(
+                    "Cobaya needs one of this family's parameters in `params`, if only with a "
+                    f"fixed value. Add {' or '.join(defaults) or 'one, here and in `defaults`'}."
+                )
+
     def connect(self, model: Any) -> None:
         takers = [t for t in model.theory.values() if "wde_w_array" in t.input_params_extra]
         tables = (getattr(theory, "extra_args", None) or {} for theory in model.theory.values())
@@ -63,28 +83,45 @@ class TableOfW(Component):
                 raise InputError(
                     f"camb would take {' and '.join(shared)} beside the table. {_MEND}"
                 )
-        for name, default in self.family.defaults.items():
-            if default is None and name not in self.input_params:
-                raise InputError(f"This family of w(a) needs `{name}`. Add it to `params`.")
-        self._one_plus_w = self.family.at(np.asarray(nodes, dtype=float)).one_plus_w
-        self._check_nodes(CambTable(nodes), model)
+        own = set(self.family.defaults) - {*CPL.defaults, "w0"}
+        for name in (name for theory in takers for name in theory.input_params if name in own):
+            raise InputError(
+                f"`{name}` is a parameter of both the family of w(a) and the cosmology. Rename the "
+                f"family's. If they are meant to be one, define it as `lambda {name}: {name}`."
+            )
+        with trying("The family of w(a)", _ARRAYS):
+            self._one_plus_w = self.family.at(np.asarray(nodes, dtype=float)).one_plus_w
+            self._check_nodes(np.asarray(nodes, dtype=float), model)
 
-    def _trial_coefficients(self, model: Any) -> list[Array]:
-        """Members of the family that the table must follow: some draws from the prior."""
-        rng, trials = np.random.default_rng(0), []
+    def _trial_coefficients(self, model: Any) -> dict[str, Array]:
+        """Members of the family that the table must follow, by name: some draws from the prior."""
+        rng, trials = np.random.default_rng(0), {}
         for _ in range(20):
             draw = np.array([pdf.rvs(random_state=rng) for pdf in model.prior.pdf])
+            point = model.parameterization.to_input(draw)
+            values = (f"{n} = {point.get(n, v):.4g}" for n, v in self.family.defaults.items())
             with suppress(Excluded):
-                trials.append(self.family.coefficients(model.parameterization.to_input(draw)))
+                trials[", ".join(values)] = self.family.coefficients(point)
         return trials
 
-    def _check_nodes(self, table: CambTable, model: Any) -> None:
-        between = np.geomspace(1e-3, 1, 500)
-        exact, as_read = self.family.at(between).one_plus_w, table.basis(between)
-        for coefficients in self._trial_coefficients(model):
-            error = abs(as_read @ self._one_plus_w(coefficients) - exact(coefficients))
-            if not error.max() <= _FOLLOWED * abs(exact(coefficients)).max() + 1e-9:
-                raise InputError(f"`wde_a_array` has too few nodes to follow w(a). {_MEND}")
+    def _check_nodes(self, nodes: Array, model: Any) -> None:
+        as_read, between = CambTable(nodes).basis(_BETWEEN), self.family.at(_BETWEEN).one_plus_w
+        for member, coefficients in self._trial_coefficients(model).items():
+            table, exact = self._one_plus_w(coefficients), between(coefficients)
+            values = np.append(table, exact)
+            for a in np.append(nodes, _BETWEEN)[~np.isfinite(values) | np.iscomplex(values)]:
+                raise InputError(
+                    f"w(a) is not a finite real number at a = {a:.3g}, for {member}. Mend the "
+                    "family, or narrow the prior."
+                )
+            error = abs(as_read @ table - exact)
+            if error.max() > _FOLLOWED * abs(exact).max() + 1e-9:
+                raise InputError(
+                    f"`wde_a_array` has too few nodes to follow w(a) for {member}: it is off by "
+                    f"{error.max():.2g} at a = {_BETWEEN[error.argmax()]:.3g}. w must be "
+                    "continuous, so smooth any jump. If it is only steep, add nodes about there, "
+                    f"or narrow the prior. {_MEND if len(nodes) < len(_NODES) else ''}".strip()
+                )
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **point: float) -> bool:
         try:
@@ -103,7 +140,29 @@ class DarkEnergy(TableOfW):
 
     @classmethod
     def family_of(cls, options: Mapping[str, Any]) -> Family:
-        return named_family(options["model"])
+        """Refuses one that differs from the `version` in a run's record."""
+        family = named_family(options["model"])
+        recorded = str(options.get("version") or "").partition("+h")[2]
+        if recorded and recorded != cls._fingerprint_of(family):
+            raise InputError(
+                f"The formula or the defaults of the family {options['model']} have changed since "
+                "this run began. Restore them, or start the run anew with --force. To accept the "
+                "change, delete the `version` lines of the run's .updated.yaml."
+            )
+        return family
+
+    @staticmethod
+    def _fingerprint_of(family: Family) -> str:
+        return "0" if is_shipped(type(family)) else family_fingerprint(family)
+
+    def fingerprint(self) -> str:
+        return self._fingerprint_of(self.family)
+
+    @classmethod
+    def get_desc(cls, info: Mapping[str, Any] | None = None) -> str:
+        name = str({**cls.get_defaults(), **(info or {})}["model"])
+        cited = r" \cite{Chevallier:2000qy,Linder:2002et}" if name.lower() == "cpl" else ""
+        return f"The family of w(a) {name}{cited}, as a table for camb or the emulator."
 
 
 class FreeFormW(TableOfW):
@@ -138,5 +197,6 @@ class FreeFormW(TableOfW):
         self.family = self.family_of(vars(self))
         super().connect(model)
 
-    def _trial_coefficients(self, model: Any) -> list[Array]:
-        return list(np.eye(len(self.family.defaults)))  # each mode alone, however faint
+    def _trial_coefficients(self, model: Any) -> dict[str, Array]:
+        names = [f"{name} alone" for name in self.family.defaults]  # however faint the mode
+        return dict(zip(names, np.eye(len(names)), strict=True))

@@ -9,7 +9,7 @@ from cobaya_djs.components.distances import DistanceLikelihood
 from cobaya_djs.cosmology.background import C_KM_S
 from cobaya_djs.divergence.recipe import named_statistic
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import Array
+from cobaya_djs.storage import Array, fingerprint
 
 
 class Expansion(DistanceLikelihood):
@@ -21,9 +21,13 @@ class Expansion(DistanceLikelihood):
         if data is None:
             raise InputError("There are no data. Name `bao` or `hubble`, as in `bao: desi_dr2`.")
         self._data, self.sets = data, [data]
-        statistic = recipe.build({"data": data.values, "covariance": data.covariance})
+        offered = {"data": data.values, "covariance": data.covariance}
+        statistic, self._behaviour = recipe.build(offered)
         self._comparison = Comparison(statistic, lambda: statistic.linear(self._prediction()))
         self._uses_rdrag = bool(data.powers[2].any())
+
+    def fingerprint(self) -> str:
+        return fingerprint(self._data.fingerprint, self._behaviour)
 
     def get_requirements(self) -> dict[str, Any]:
         at = {"z": self._data.z}

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.polynomial import legendre
 
-from cobaya_djs.cosmology.finder import named_module
 from cobaya_djs.storage import Array
 
 _PANELS, _ORDER = 40, 6  # of the Gauss-Legendre rule that integrates a formula over ln a
@@ -34,31 +33,44 @@ class Family(Protocol):
         """Do once all the work that does not depend on the coefficients."""
 
 
+def _quadrature(a: Array) -> tuple[Array, Callable[[Array], Array]]:
+    """Scale factors, and a function from 1 + w there, or from rows of it, to ln rho at `a`."""
+    e_folds = -np.log(a)
+    edges = np.union1d(e_folds, np.linspace(0, e_folds.max(), _PANELS))
+    x, dx = legendre.leggauss(_ORDER)
+    half = np.diff(edges) / 2
+    places = np.searchsorted(edges, e_folds)
+
+    def integral(values: Array) -> Array:
+        panels = values.reshape(*values.shape[:-1], len(half), _ORDER).dot(dx) * half
+        return np.asarray(3 * np.insert(panels.cumsum(-1), 0, 0, axis=-1)[..., places])
+
+    return np.exp(-edges[:-1, None] - half[:, None] * (x + 1)).ravel(), integral
+
+
 class Formula(ABC):
-    """Any w(a). Its coefficients are its parameters, in the order of `defaults`."""
+    """Any continuous w(a). Its coefficients are its parameters, in the order of `defaults`."""
 
     defaults: Mapping[str, Any]
 
     @abstractmethod
-    def w(self, a: Array, *parameters: Any) -> Array:
-        """The equation of state at these scale factors."""
+    def w(self, a: Array, *_: Any, **parameters: Any) -> Array:
+        """The equation of state at these scale factors. The parameters come by name."""
 
     def coefficients(self, point: Mapping[str, Any]) -> Array:
         return np.array([point.get(*item) for item in self.defaults.items()], dtype=float)
 
+    def _one_plus_w(self, a: Array, coefficients: Array) -> Array:
+        parameters = dict(zip(self.defaults, coefficients, strict=True))
+        w = self.w(a.copy(), **parameters)  # which may change its `a`, or give a constant
+        return np.asarray(1 + w + 0 * a)
+
     def at(self, a: Array) -> Curves:
-        e_folds = -np.log(a)
-        edges = np.union1d(e_folds, np.linspace(0, e_folds.max(), _PANELS))
-        x, dx = legendre.leggauss(_ORDER)
-        half = np.diff(edges) / 2
-        inner = np.exp(-edges[:-1, None] - half[:, None] * (x + 1))
-        places = np.searchsorted(edges, e_folds)
-
-        def log_density(coefficients: Array) -> Array:
-            panels = (1 + self.w(inner, *coefficients) + 0 * inner).dot(dx) * half
-            return np.asarray(3 * np.append(0, panels.cumsum())[places])
-
-        return Curves(lambda coefficients: 1 + self.w(a, *coefficients) + 0 * a, log_density)
+        inner, integral = _quadrature(a)
+        return Curves(
+            lambda coefficients: self._one_plus_w(a, coefficients),
+            lambda coefficients: integral(self._one_plus_w(inner, coefficients)),
+        )
 
 
 class LinearFamily(ABC):
@@ -70,16 +82,17 @@ class LinearFamily(ABC):
     def basis(self, a: Array) -> Array:
         """1 + w(a) for one unit of each coefficient, with shape (len(a), coefficients)."""
 
-    @abstractmethod
     def density_basis(self, a: Array) -> Array:
-        """The same for ln[rho(a) / rho(1)]."""
+        """The same for ln[rho(a) / rho(1)], by quadrature unless a subclass has a closed form."""
+        inner, integral = _quadrature(a)
+        return integral(self.basis(inner).T).T
 
     def coefficients(self, point: Mapping[str, Any]) -> Array:
         """By default the parameters' departures from their defaults, which must give w = -1."""
         return np.array([point.get(name, zero) - zero for name, zero in self.defaults.items()])
 
     def at(self, a: Array) -> Curves:
-        basis, density_basis = self.basis(a).T.copy(), self.density_basis(a).T.copy()
+        basis, density_basis = self.basis(a.copy()).T.copy(), self.density_basis(a.copy()).T.copy()
         return Curves(lambda rows: rows.dot(basis), lambda rows: rows.dot(density_basis))
 
 
@@ -98,10 +111,3 @@ class Sum(LinearFamily):
 
     def coefficients(self, point: Mapping[str, Any]) -> Array:
         return np.concatenate([part.coefficients(point) for part in self._parts])
-
-
-def named_family(name: object) -> Family:
-    """`FAMILY` of a module: one in `families/` by its bare name, or else any that Python finds."""
-    module = named_module(name, f"{__package__}.families", "FAMILY", "family of w(a)")
-    family: Family = module.FAMILY
-    return family

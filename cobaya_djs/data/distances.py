@@ -34,7 +34,7 @@ class _OneHistory(Formula):
     def __init__(self, w: History | None) -> None:
         self._w = w
 
-    def w(self, a: Array, *parameters: Any) -> Array:
+    def w(self, a: Array) -> Array:
         return self._w(1 / a - 1) if self._w else -np.ones_like(a)
 
 

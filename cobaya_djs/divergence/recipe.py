@@ -10,9 +10,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cobaya_djs.cosmology.finder import named_module
+from cobaya_djs.cosmology.finder import is_shipped, named_module, trying
 from cobaya_djs.divergence import weightings
 from cobaya_djs.divergence.statistics import Statistic
+from cobaya_djs.divergence.trial import behaviour
 from cobaya_djs.errors import InputError
 
 
@@ -20,12 +21,16 @@ from cobaya_djs.errors import InputError
 class Recipe:
     name: str
     make: Callable[..., Statistic]
+    shipped: bool
 
     def takes(self, argument: str) -> bool:
         return argument in inspect.signature(self.make).parameters
 
-    def build(self, offered: Mapping[str, Any]) -> Statistic:
-        """The statistic, given those of the `offered` arguments that it takes."""
+    def build(self, offered: Mapping[str, Any]) -> tuple[Statistic, str]:
+        """The statistic, given those of the `offered` arguments that it takes.
+
+        With it comes its part of a fingerprint, which is empty for a shipped one.
+        """
         taken = {name: value for name, value in offered.items() if self.takes(name)}
         try:
             inspect.signature(self.make).bind(**taken)
@@ -34,10 +39,14 @@ class Recipe:
                 f"The statistic {self.name} does not suit these data ({error}). Choose one that "
                 f"needs no more than {', '.join(offered)}."
             ) from None
-        statistic = self.make(**taken)
+        with trying(f"The statistic {self.name}", "Mend its module."):
+            statistic = self.make(**taken)
         if not isinstance(statistic, Statistic):
             raise InputError(f"{self.name} must make a subclass of {Statistic.__qualname__}.")
-        return statistic
+        if self.shipped:
+            return statistic, ""
+        data, sigma = offered["data"], offered["covariance"].sigma
+        return statistic, behaviour(self.name, statistic, data, sigma)
 
 
 def named_statistic(name: object, scaled: bool = False) -> Recipe:
@@ -45,4 +54,10 @@ def named_statistic(name: object, scaled: bool = False) -> Recipe:
     module = named_module(name, weightings.__name__, "STATISTIC", "statistic")
     if scaled and not hasattr(module, "SCALED"):
         raise InputError(f"The statistic {name} has no free scale. Set `scale: calibrated`.")
-    return Recipe(str(name), module.SCALED if scaled else module.STATISTIC)
+    make = module.SCALED if scaled else module.STATISTIC
+    if not callable(make):
+        raise InputError(
+            f"The statistic {name} is an instance of {type(make).__name__}. Give the class itself, "
+            "without brackets, or a function that returns a Statistic."
+        )
+    return Recipe(str(name), make, is_shipped(module))

@@ -7,6 +7,7 @@ from cobaya.bib import get_bib_info
 from cobaya.log import LoggedError
 
 from cobaya_djs import InputError
+from cobaya_djs.data.catalogue import named_set
 from cobaya_djs.emulator.reference import fiducial_spectra
 from cobaya_djs.inference.runs import build_model
 
@@ -101,6 +102,42 @@ def test_a_described_sky_counts_once(run_of, mine, tmp_path):
     (tmp_path / "set.yaml").write_text(DESCRIPTION.replace("my patch", "simulated"))
     with pytest.raises(InputError, match="counts one sky twice"):
         build_model(both)
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ("planck, plik_lite", ("Planck",)),
+        ("Union3, Pantheon+, sn.desy5", ("the nearby supernovae",)),
+        ("desi dr2, My  Patch", ("DESI", "my patch")),
+    ],
+)
+def test_a_survey_is_known_under_any_spelling(mine, tmp_path, given, meant):
+    (tmp_path / "set.yaml").write_text(DESCRIPTION.replace("my patch", given))
+    assert named_set(mine[0], "cmb").measures == meant
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("A_mine", "tau", "Rename the nuisance"),
+        ("EE: ee", "TT: ee", "`TT` comes a second time on line 5"),
+        ("{TE: -1, EE", "{TE: -1, te", "`te` comes a second time"),
+    ],
+)
+def test_a_name_cannot_serve_twice(run_of, mine, tmp_path, old, new, message):
+    (tmp_path / "set.yaml").write_text(DESCRIPTION.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        build_model(run_of({GAUSSIAN: {"data": mine[0]}}))
+
+
+def test_a_nuisance_that_does_nothing_must_be_fixed(run_of, mine):
+    info = run_of({GAUSSIAN: {"data": mine[0], "spectra": "TT"}})
+    with pytest.raises(InputError, match="`P_mine` has no power on TT"):
+        build_model(info)
+    info["params"] = info["params"] | {"P_mine": 1, "A_mine": {"prior": [0.9, 1.1], "ref": 1.02}}
+    prior = build_model(info).prior
+    assert prior.reference()[prior.params.index("A_mine")] == 1.02
 
 
 def test_a_described_set_is_cited(mine):

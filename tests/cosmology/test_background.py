@@ -6,9 +6,10 @@ from scipy.integrate import quad, solve_ivp
 from cobaya_djs import InputError
 from cobaya_djs.cosmology.acoustics import WHOLE_HISTORY, Z_PIVOT
 from cobaya_djs.cosmology.background import Friedmann
-from cobaya_djs.cosmology.dark_energy import Formula, named_family
+from cobaya_djs.cosmology.dark_energy import Formula
 from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
 from cobaya_djs.cosmology.growth import Growth
+from cobaya_djs.cosmology.named_families import named_family
 from cobaya_djs.cosmology.parameters import BEST_FIT, Contents
 from cobaya_djs.cosmology.tables import CambTable
 from cobaya_djs.emulator.surrogate import Need, Surrogate
