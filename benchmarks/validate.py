@@ -28,9 +28,9 @@ from cobaya_djs.emulator.surrogate import Surrogate
 from cobaya_djs.emulator.training.design import DESIGN, TABLE_A, training_sample
 from cobaya_djs.inference.chains import load_chain
 from cobaya_djs.inference.fitting import best_fit, refit
-from cobaya_djs.inference.parallel import parallel_map
 from cobaya_djs.inference.runs import EMULATOR, build_model, load_run
 from cobaya_djs.inference.surfaces import lowest
+from cobaya_djs.jobs.parallel import parallel_map
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK, DJS = ROOT / "results/validation", "cobaya_djs.JensenShannon"

@@ -21,7 +21,7 @@ Array = NDArray[Any]
 PathLike = str | os.PathLike[str]
 
 # The format in which each kind of file is written. Every earlier one still opens.
-FORMATS = {"emulator": 2, "recombination": 1, "reconstruction": 1, "task": 1}
+FORMATS = {"emulator": 2, "correction": 1, "fit": 1, "reconstruction": 1, "task": 1}
 
 # Inside `together`, the files that wait to take their places.
 _waiting: ContextVar[ExitStack | None] = ContextVar("waiting", default=None)
@@ -110,23 +110,28 @@ def refuse_overwrite(paths: Iterable[PathLike], force: bool) -> None:
             _try_writing(path)
 
 
-def save_arrays(path: PathLike, kind: str, arrays: Mapping[str, Any], **about: Any) -> None:
-    """Write arrays to an .npz file, with a JSON header that names its kind and format."""
+def packed(kind: str, arrays: Mapping[str, Any], **about: Any) -> bytes:
+    """Arrays as an .npz file, with a JSON header that names its kind and format."""
     header = json.dumps({"kind": kind, "format": FORMATS[kind], **about}, sort_keys=True)
     content = io.BytesIO()  # a zip file that fails on a full disk fails again as it is closed
     np.savez_compressed(content, header=header, **arrays)
-    write_bytes(path, content.getvalue())
+    return content.getvalue()
 
 
-def load_arrays(path: PathLike, kind: str) -> tuple[dict[str, Array], dict[str, Any]]:
+def save_arrays(path: PathLike, kind: str, arrays: Mapping[str, Any], **about: Any) -> None:
+    write_bytes(path, packed(kind, arrays, **about))
+
+
+def load_arrays(path: PathLike | io.BytesIO, kind: str) -> tuple[dict[str, Array], dict[str, Any]]:
     """Read the arrays and the header that `save_arrays` wrote."""
     try:
         with np.load(path, allow_pickle=False) as file:
             arrays = dict(file)
         header = json.loads(str(arrays.pop("header")))
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        reason = getattr(error, "strerror", None) or "it is another kind of file, or damaged"
         raise InputError(
-            f"Cannot read {path} as a cobaya-djs {kind} file ({error}). "
+            f"Cannot read {path} as a cobaya-djs {kind} file ({reason}). "
             "Check the path, or make the file again."
         ) from error
     if header["kind"] != kind:

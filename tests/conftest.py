@@ -1,8 +1,10 @@
+import atexit
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,11 @@ from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["COBAYA_NOMPI"] = "1"  # but for the tests that start ranks of their own
+# One cache for the whole session and its workers, and never the user's own.
+if "COBAYA_DJS_TEST_CACHE" not in os.environ:
+    os.environ["COBAYA_DJS_TEST_CACHE"] = tempfile.mkdtemp(prefix="cobaya-djs-cache")
+    atexit.register(shutil.rmtree, os.environ["COBAYA_DJS_TEST_CACHE"], ignore_errors=True)
+os.environ["XDG_CACHE_HOME"] = os.environ["COBAYA_DJS_TEST_CACHE"]
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

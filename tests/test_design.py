@@ -14,10 +14,10 @@ import cobaya_djs
 from cobaya_djs.cli import main
 
 PACKAGE = Path(cobaya_djs.__file__).parent
-LAYERS = ["errors", "storage", "mixture", "tails", "cosmology", "data", "divergence"]
+LAYERS = ["errors", "storage", "mixture", "tails", "survey", "cosmology", "data", "divergence"]
 LAYERS += ["reconstruction", "emulator"]
 CORE = len(LAYERS)
-LAYERS += ["components", "inference", "report", "papers", "cli", "__main__"]
+LAYERS += ["jobs", "components", "inference", "report", "papers", "cli", "__main__"]
 COMPONENTS = sorted(path.stem for path in PACKAGE.glob("components/*.yaml"))
 INFERENCE = sorted(path.stem for path in PACKAGE.glob("inference/[a-z]*.py"))
 WRITERS = {"atomic", "together", "writing", "write_text", "write_bytes", "save_arrays", "open"}

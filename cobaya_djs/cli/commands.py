@@ -1,5 +1,6 @@
 """The commands about runs, chains and the emulator."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -200,21 +201,30 @@ def verify(**settings: Any) -> None:
 
 
 @click.command()
-@click.option(
-    "--points", type=click.IntRange(1), default=3600, show_default=True, help="CAMB calls."
-)
+@click.argument("run", required=False)
+@click.option("--points", type=click.IntRange(1), help="CAMB calls, without RUN. [default: 3600]")
 @options.output("results/emulator")
+@options.packages_path
 @options.processes
 @options.force
-def train(**settings: Any) -> None:
-    """Rebuild the emulator from CAMB. Resumes if stopped.
+def train(run: str | None, points: int | None, packages_path: str | None, **settings: Any) -> None:
+    """Learn the correction that a RUN file needs, or else rebuild the emulator. Resumes if stopped.
 
-    Example: mpiexec -n 64 cobaya-djs train
+    Example: mpiexec -n 16 cobaya-djs train my_run.yaml
     """
-    from cobaya_djs.report.train import train
+    from cobaya_djs.report.train import train, train_correction
 
-    file = train(**settings)
-    options.report(f"Use it with the emulator's option `weights: {file}`.", settings["output"])
+    if (points and run) or (packages_path and not run):
+        raise click.UsageError("--points is for a new emulator, and --packages-path for a RUN.")
+    if run is None:
+        file = train(points=points or 3600, **settings)
+        text = f"Use it with the emulator's option `weights: {file}`."
+    else:
+        if processes := settings.pop("processes"):
+            os.environ["LOKY_MAX_CPU_COUNT"] = str(processes)
+        file, holds = train_correction(run, packages_path=packages_path, **settings)
+        text = f"{holds} Elsewhere, give the emulator `correction: {file}`."
+    options.report(text, settings["output"])
 
 
 COMMANDS = (demo, init, compare, fisher, coverage, scan, figures, verify, train)

@@ -12,7 +12,7 @@ from cobaya_djs.cli.shipped import shipped_runs
 from cobaya_djs.cosmology.parameters import BEST_FIT
 from cobaya_djs.errors import InputError
 from cobaya_djs.inference.runs import EMULATOR, build_model, load_run
-from cobaya_djs.inference.stores import job_key
+from cobaya_djs.jobs.stores import job_key
 from cobaya_djs.report.compare import PlottedConstraints, compare, comparison_files
 from cobaya_djs.report.reconstruct import reconstruct
 from cobaya_djs.report.resuming import resumable

@@ -7,8 +7,8 @@ from typing import Any
 import cobaya
 from cobaya import mpi
 
-from cobaya_djs.inference.parallel import parallel_map
 from cobaya_djs.inference.runs import quiet_cobaya
+from cobaya_djs.jobs.parallel import parallel_map
 from cobaya_djs.storage import writing
 
 

@@ -1,11 +1,17 @@
-# As for camb. Allowed: the settings that the emulator was trained with (also its defaults),
-# `theta_H0_range`, `use_tabulated_w` with `wde_a_array`, and fixed values of its parameters.
+# As for camb. Unless you say otherwise, `dark_energy_model` is ppf.
 extra_args:
+# What the run adds to the emulator is learned from CAMB at start-up, and kept in your cache.
+# Give a file made by `cobaya-djs train RUN.yaml` to use that instead, or false to learn nothing
+# and call CAMB wherever the emulator falls short.
+correction:
 # A file made by `cobaya-djs train`, in place of the shipped weights.
 weights:
-# As for camb, but only null or `global`: a modified CAMB cannot be emulated. If the packages
-# folder holds a CAMB, `global` says that it is not the one that you mean.
+# As for camb: the folder of a CAMB of your own, or `global`.
 path:
+ignore_obsolete: false
+# As for camb, but only false.
+external_primordial_pk: false
+use_non_linear_ratio: false
 # Other names of parameters, as in camb.
 renames:
   omegabh2: ombh2

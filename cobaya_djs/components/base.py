@@ -14,6 +14,11 @@ from cobaya_djs.errors import InputError
 from cobaya_djs.storage import fingerprint
 
 
+def _release(version: Any) -> str:
+    """A version's first word. The emulator's correction follows it."""
+    return str(version or "").partition(" ")[0]
+
+
 class Component(RecordsOptions, Theory):
     """Mix in before Cobaya's class, and define `set_up`, `connect` and `fingerprint`.
 
@@ -60,18 +65,22 @@ class Component(RecordsOptions, Theory):
             )
 
     def _check_record(self) -> None:
-        recorded = str(self.version or "").partition("+")[2]
+        recorded = _release(self.version).partition("+")[2]
         pairs = zip(recorded.split("."), self._hashes(), strict=False)
         if recorded and any(old != new for old, new in pairs):
             raise InputError(
-                "The data, the calibration, a setting or the emulator's weights have changed since "
-                "this run began. Restore them, or start anew with --force. To accept the change, "
-                "delete the `version` lines of the run's .updated.yaml."
+                "The data, a setting, a module of yours or the emulator's weights have changed "
+                "since this run began. Restore them, or start anew with --force. To accept "
+                "the change, delete the `version` lines of the run's .updated.yaml."
             )
 
     def _hashes(self) -> list[str]:
         settled = [fingerprint(repr(self.settled))[:6]] if self.settled else []
         return [f"h{self.fingerprint()}", *settled]
+
+    @classmethod
+    def compare_versions(cls, first: Any, second: Any, equal: bool = True) -> bool:
+        return bool(super().compare_versions(_release(first), _release(second), equal))
 
     def get_version(self) -> str:
         return f"{__version__}+{'.'.join(self._hashes())}"

@@ -12,9 +12,9 @@ from cobaya_djs.errors import InputError
 _DRAWS = 1000  # from the prior, to see whether CAMB's fluid model would reject any
 
 
-def _fluid_loses_points(model: Any, theory: Any) -> bool:
+def _fluid_loses_points(model: Any, theory: Any, takers: list[Any]) -> bool:
     """Whether the prior holds a w(a) that CAMB's PPF model takes and its fluid model does not."""
-    camb, takers = theory.camb, [each for each in model.theory.values() if "camb" in str(each)]
+    camb = theory.camb
     names = {*CPL.defaults, "use_tabulated_w", "wde_a_array", "wde_w_array"}
     if any(names & each.input_params_extra for each in takers):
         return True  # what another theory, such as FreeFormW, will hand over cannot be seen yet
@@ -40,14 +40,20 @@ def _fluid_loses_points(model: Any, theory: Any) -> bool:
 
 
 def _check_fluid(model: Any) -> None:
-    for theory in model.theory.values():
+    for name, host in model.theory.items():
+        theory = getattr(host, "wrapper", host)  # the emulator holds a camb of its own
         if not isinstance(theory, CAMB):
             continue
-        name = theory.extra_args.get("dark_energy_model") or "fluid"
-        kind = theory.camb.CAMBparams.make_class_named(name)
-        if isinstance(kind, theory.camb.dark_energy.DarkEnergyFluid) and _fluid_loses_points(
-            model, theory
-        ):
+        takers = [
+            each
+            for key, each in model.theory.items()
+            if key in (name, f"{name}.transfers", "camb.transfers")
+        ]
+        kind = theory.camb.CAMBparams.make_class_named(
+            theory.extra_args.get("dark_energy_model") or "fluid"
+        )
+        is_fluid = isinstance(kind, theory.camb.dark_energy.DarkEnergyFluid)
+        if is_fluid and _fluid_loses_points(model, theory, takers):
             raise InputError(
                 "CAMB's fluid model silently rejects every point where w(a) dips below -1, and the "
                 "prior has such points. Set `dark_energy_model: ppf` in camb's `extra_args`."

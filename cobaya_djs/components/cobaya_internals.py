@@ -17,11 +17,8 @@ class RecordsOptions:
     # Such options are null in the input and settled in the record, so `--resume` must not compare
     # them. Components guard them by their version instead.
     _at_resume_prefer_new = (
-        "version",
-        "templates",
-        "orthogonal_to",
-        "keep_last_scattering",
-        "calibration",
+        *("version", "templates", "orthogonal_to", "keep_last_scattering", "calibration"),
+        *("correction", "ignore_obsolete", "external_primordial_pk", "use_non_linear_ratio"),
     )
 
     def __init__(self, info: Any = None, *args: Any, **options: Any) -> None:
@@ -47,9 +44,24 @@ def is_post(model: Any) -> bool:
     return "one" in model.likelihood and sums.isdisjoint(model.parameterization.derived_params())
 
 
-def quick_posterior(model: Any, point: Array) -> Any:
+class NoticesSampler:
+    """Mix in before a Cobaya theory. A sampler resizes its cache once it is ready to run."""
+
+    has_sampler = False
+
+    def set_cache_size(self, n: int) -> None:
+        self.has_sampler = hasattr(self, "_states")  # the theory's own constructor sets it first
+        super().set_cache_size(n)  # type: ignore[misc]
+
+
+def is_run(model: Any) -> bool:
+    """Whether `cobaya-run` made this model, and not a script's `get_model`."""
+    return not model.parameterization.allow_renames
+
+
+def quick_posterior(model: Any, point: Array, cached: bool = True) -> Any:
     """`model.logposterior`, without the checks of a point that a user typed."""
-    return model.logposterior(point, _no_check=True)
+    return model.logposterior(point, cached=cached, _no_check=True)
 
 
 def random_generator(sampler: Any) -> np.random.Generator:

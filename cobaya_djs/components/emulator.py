@@ -2,206 +2,282 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from cobaya.theories.camb import CAMB
-from cobaya.theory import Theory
+from cobaya.theory import HelperTheory, Theory
 
 from cobaya_djs.components.base import Component
-from cobaya_djs.cosmology.acoustics import Acoustics
+from cobaya_djs.components.cobaya_internals import NoticesSampler, is_post, is_run
+from cobaya_djs.components.corrections import settle_correction
+from cobaya_djs.components.own_camb import OwnCamb, camb_code, camb_options, load_wrapper
+from cobaya_djs.components.requests import OUT_OF_REACH, Requests
+from cobaya_djs.components.theory_inputs import at_reference
+from cobaya_djs.components.watch import Watch
 from cobaya_djs.cosmology.background import C_KM_S
-from cobaya_djs.cosmology.boltzmann import H0_RANGE, PARAMETERS, RENAMES, SPECTRA
+from cobaya_djs.cosmology.boltzmann import DEFAULTS, H0_RANGE, PARAMETERS, RENAMES
 from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
 from cobaya_djs.cosmology.radiation import T_CMB
 from cobaya_djs.emulator import inputs
-from cobaya_djs.emulator.prediction import Prediction, Spectra
-from cobaya_djs.emulator.surrogate import Need, Surrogate
+from cobaya_djs.emulator.additions import Additions, additions, check_settings, lacking
+from cobaya_djs.emulator.correction import Correction
+from cobaya_djs.emulator.emulation import Emulated, Emulation
+from cobaya_djs.emulator.extension import Extension
+from cobaya_djs.emulator.outputs import Answer
+from cobaya_djs.emulator.prediction import Spectra
+from cobaya_djs.emulator.surrogate import Need
 from cobaya_djs.errors import Excluded, InputError, OutsideDomain
-from cobaya_djs.storage import Array
+from cobaya_djs.storage import Array, fingerprint
 
-_OF_THE_BACKGROUND = ("H0", "omegam", "omega_de", "omegal", *Acoustics._fields)
 _PER_MUK2 = {"muK2": 1, "FIRASmuK2": 1, "K2": 1e-12, "FIRASK2": 1e-12, "1": 1e-12 / T_CMB**2}
 _PER_KM_S_MPC = {"km/s/Mpc": 1, "1/Mpc": 1 / C_KM_S}
+_OF_THE_TABLE = ("use_tabulated_w", "wde_a_array", "theta_H0_range")
 
 
-class Emulator(Component, Theory):
+class Transfers(HelperTheory):
+    """Takes the parameters that camb's own helper takes. `drag` needs those two blocks."""
+
+    def __init__(self, host: "Emulator", names: Sequence[str]) -> None:
+        super().__init__({"speed": 1e6}, f"{host.get_name()}.transfers", timing=host.timer)
+        self._names = names
+
+    def get_can_support_params(self) -> Sequence[str]:
+        return self._names
+
+    def get_can_provide(self) -> list[str]:
+        return ["emulator_transfers"]
+
+
+class Emulator(NoticesSampler, Component, Theory):
     r"""
     The CAMB \cite{Lewis:1999bs,Howlett:2012mh} emulator of cobaya-djs, for models with a
-    smooth dark energy (PPF) \cite{Fang:2008sn}. Points outside its domain go to CAMB itself.
+    smooth dark energy (PPF) \cite{Fang:2008sn}. It learns whatever else a run adds from CAMB.
     """
 
     extra_args: dict[str, Any] | None
     weights: str | None
+    correction: Any
     path: str | None
     renames: dict[str, str]
 
     def set_up(self) -> None:
-        self._refuse_other_camb()
         if not isinstance(self.weights, str | os.PathLike | None):
             raise InputError(f"`weights` is the path of an emulator file, not {self.weights!r}.")
+        if not (self.correction is False or isinstance(self.correction, str | os.PathLike | None)):
+            raise InputError(
+                f"`correction` is the path of a file, or false, not {self.correction!r}."
+            )
         if not isinstance(self.extra_args, Mapping | None):
             raise InputError("`extra_args` takes names and values, like {dark_energy_model: ppf}.")
-        self._renames = {**RENAMES, **(self.renames or {})}
-        self._given = dict(self.extra_args or {})
-        if self._given.pop("use_tabulated_w", False) is not ("wde_a_array" in self._given):
+        given = self.extra_args or {}
+        if given.get("use_tabulated_w", False) is not ("wde_a_array" in given):
             raise InputError(
                 "A table of w(a) needs both `use_tabulated_w: true` and `wde_a_array`."
             )
-        table, H0_range = (
-            self._given.pop("wde_a_array", None),
-            self._given.pop("theta_H0_range", H0_RANGE),
-        )
-        self.surrogate = Surrogate(self.weights, table, H0_range)
-        self._description = self.surrogate.description
+        H0_range = given.get("theta_H0_range", H0_RANGE)
+        self.extension = Extension(self.weights, given.get("wde_a_array"), H0_range)
+        self.wrapper = load_wrapper(self._camb_options(()), self.packages_path)
+        self._renames = {**RENAMES, **self.wrapper.renames, **(self.renames or {})}
+        derivable = {*self.wrapper.get_can_provide_params(), "S8"} - {"lmax"}
+        self._requests = Requests(self._with_aliases(derivable), self._renames)
+        self._requests.refuse_options(vars(self))
         self.counts: Counter[str] = Counter()
-        self._spectra: set[str] = set()
-        self._wanted: set[str] = set()
+        self.is_fitting = False  # whether one of our commands chooses the points
+        self.fitted: Correction | None = None
+        self.source: Callable[[dict[str, Any]], Answer] = self._answer
 
-    def _refuse_other_camb(self) -> None:
-        if str(self.path).lower() == "global":
-            return
-        if self.path is not None:
-            raise InputError("The emulator cannot stand in for a CAMB of your own. Use `camb:`.")
-        if (
-            self.packages_path
-            and Path(folder := CAMB.get_path(self.packages_path), "camb").is_dir()
-        ):
-            raise InputError(
-                f"`camb:` would load the CAMB in {folder}, which may be modified. If it is, use "
-                "`camb:`. If it is not, give the emulator the option `path: global`."
-            )
+    def _camb_options(self, params: Any) -> dict[str, Any]:
+        return camb_options(vars(self), self.extension.description, params)
 
-    def fingerprint(self) -> str:
-        return self.surrogate.model.fingerprint
+    def _with_aliases(self, names: Any) -> list[str]:
+        return sorted({*names, *(alias for alias, name in self._renames.items() if name in names)})
+
+    def get_helper_theories(self) -> dict[str, Theory]:
+        # All that camb takes is claimed, so that nothing else can absorb one of them unnoticed.
+        (helper,) = self.wrapper.get_helper_theories().values()
+        names = {*helper.get_can_support_params(), *PARAMETERS}
+        names = names.difference(self.wrapper.get_can_support_params())
+        self._transfers = Transfers(self, self._with_aliases(names))
+        return {self._transfers.get_name(): self._transfers}
 
     def get_can_support_params(self) -> list[str]:
-        # All that camb takes, so that nothing else in the run can absorb one of them unnoticed.
-        aliases = [alias for alias, name in self._renames.items() if name in PARAMETERS]
-        return [*super().get_can_support_params(), *PARAMETERS, *aliases]
+        own = self._with_aliases(self.wrapper.get_can_support_params())
+        return [*super().get_can_support_params(), *own]
 
     def get_can_provide_params(self) -> list[str]:
-        return [*_OF_THE_BACKGROUND, *(n for n in self._description.outputs if n not in SPECTRA)]
+        return self._requests.derivable
 
-    def must_provide(self, **requirements: Any) -> None:
+    def get_can_provide(self) -> Sequence[str]:
+        return OUT_OF_REACH  # claimed, so that one message can name them all
+
+    def must_provide(self, **requirements: Any) -> dict[str, None]:
         super().must_provide(**requirements)
-        spectra = [name for name in self._description.outputs if name in SPECTRA]
-        reach = self._description.multipoles.lmax
-        for name, lmax in (requirements.pop("Cl", None) or {}).items():
-            if name.lower() not in spectra or lmax > reach:
-                with self.reporting():
-                    raise InputError(
-                        f"A likelihood needs {name.upper()} to l = {lmax}. The emulator has "
-                        f"{', '.join(spectra).upper()} to l = {reach}. Lower that `lmax`, or "
-                        "use `camb:`."
-                    )
-            self._spectra.add(name.lower())
-        self._wanted.update(requirements)
+        self._requests.add(requirements)
+        return {"emulator_transfers": None}
 
     def connect(self, model: Any) -> None:
-        self._need = (
-            Need.DISTANCES if self._wanted.isdisjoint(Acoustics._fields) else Need.ACOUSTICS
-        )
-        if self._spectra or "sigma8" in self._wanted:
-            self._need = Need.SPECTRA
-        if lacking := sorted(set(self.output_params).difference(self.get_can_provide_params())):
-            raise InputError(
-                f"The emulator does not derive {', '.join(lacking)}. Remove that, or use `camb:`."
-            )
+        self._requests.add(dict.fromkeys(self.output_params))
+        self.outputs = self._requests.outputs(self.extension.description)
+        given = self._read_inputs(model)
+        options = self._camb_options([*self.aliases.values()])
+        implied = self._requests.implied_settings(options["extra_args"], self.outputs)
+        options["extra_args"] |= implied
+        self.camb = OwnCamb(options, [*self.aliases.values()], self.outputs, self.packages_path)
+        self._given, self.implied = given | implied, implied.keys() - given.keys()
+        covered, self.fitted, store = settle_correction(self, model)
+        stack = self.fitted.stack() if self.fitted else []
+        covered &= not lacking(self.outputs, stack, self.extension.description)
+        self._emulation = self.emulating(stack) if covered else None
+        witness = self.fitted and self.fitted.about.get("witness")
+        if self.correction and is_post(model):  # so this posterior was not surveyed
+            witness = None
+        self._watch = Watch(model, witness, store) if witness else None
+        self.counts.clear()
+
+    def _read_inputs(self, model: Any) -> dict[str, Any]:
+        """Each input and setting under CAMB's name, with its value or `VARIES`."""
         # `check_run` has seen to it that something else uses `w0`, if the run has it. And a theory
         # that hands over a table of w(a) may have used CAMB's own parameters of w(a) to make it.
         maker = self.provider.requirement_providers.get("wde_w_array")
         others = {"w0", *set(CPL.defaults).intersection(maker.input_params if maker else ())}
-        names = [
-            name for name in (*self.input_params, *self.input_params_extra) if name not in others
+        names = [*self._transfers.input_params, *self.input_params, *self.input_params_extra]
+        self.aliases = {name: self._renames.get(name, name) for name in names if name not in others}
+        if "wde_a_array" in self.aliases:
+            raise InputError("The emulator needs fixed nodes. Move `wde_a_array` to `extra_args`.")
+        constants = model.parameterization.constant_params()
+        params = [(name, constants.get(name, inputs.VARIES)) for name in self.aliases]
+        settings = {k: v for k, v in (self.extra_args or {}).items() if k not in _OF_THE_TABLE}
+        given = inputs.renamed([*params, *settings.items()], self._renames)
+        inputs.check_values(given, self.extension.description, self.extension.family, "`params`")
+        fixed = {name: value for name, value in given.items() if value is not inputs.VARIES}
+        starts = [
+            {name: each[alias] for alias, name in self.aliases.items() if alias in each}
+            for each in at_reference(model, 3 if len(fixed) < len(given) else 0)
         ]
-        constants, spectra = model.parameterization.constant_params(), self._need is Need.SPECTRA
-        params = [(name, constants.get(name, inputs.VARIES)) for name in names]
-        given = inputs.renamed([*params, *self._given.items()], self._renames)
-        inputs.check(given, self._description, self.surrogate.family, spectra, "`params`")
-        free = inputs.free_inputs(self._description, spectra)
-        self._fixed = {
-            name: given[name]
-            for name in free
-            if given.get(name, inputs.VARIES) is not inputs.VARIES
-        }
-        self._varied = [
-            (self._renames.get(name, name), name) for name in names if name not in constants
-        ]
+        check_settings(given, starts, self.extension.description)
+        self._fixed = {**DEFAULTS, **{k: v for k, v in fixed.items() if v is not None}}
+        if "tau" in given:
+            del self._fixed["zrei"]
+        self._varied = [pair for pair in self.aliases.items() if pair[0] not in constants]
+        return given
+
+    def added(self, need: Need) -> Additions:
+        """What the run adds to the trained emulator, as far as this need can feel it."""
+        trained = self.extension.model
+        return additions(self._given, trained.description, need, camb_code(trained.about["camb"]))
+
+    def emulating(self, stack: Sequence[Correction]) -> Emulation:
+        return Emulation(self.extension, self.outputs, stack)
+
+    def point_of(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The theory's inputs in CAMB's names, from the run's."""
+        point = self._fixed.copy()
+        for alias, name in self._varied:
+            point[name] = values[alias]
+        return point
+
+    def fingerprint(self) -> str:
+        weights = self.extension.model.fingerprint
+        stack = self.fitted.stack() if self.fitted else []
+        return fingerprint(weights, *(each.fingerprint for each in stack)) if stack else weights
+
+    def get_version(self) -> str:
+        # Of all that a chain records, only the version outlives the start of `--resume`.
+        release = super().get_version()
+        return f"{release} {self.fitted.as_text()}" if self.fitted else release
+
+    def _is_a_proposal(self) -> bool:
+        """Whether a sampler chose the current point, and not the user.
+
+        Under `cobaya-run` they all do, but for `evaluate`, which alone begins after it is ready.
+        """
+        if self.has_sampler:
+            return bool(self.counts)
+        return self.is_fitting or is_run(self.provider.model)
+
+    def _answer(self, point: dict[str, Any]) -> Answer:
+        """A sampler's far proposals are extrapolated, once the survey has shown that it would
+        reject them anyway. Any other point outside the domain goes to CAMB."""
+        reason: object = "the run has no correction for all that it asks"
+        if self._watch:
+            self._watch.check(self, self.counts.total())
+        if self._emulation:
+            try:
+                answer = self._emulation.answer(point)
+                if answer.is_trusted:
+                    spectra = answer.prediction
+                    self.counts[spectra.zone.bounds.name if spectra else "background"] += 1
+                    return answer
+                if self._watch and self._is_a_proposal():
+                    self.counts["far"] += 1
+                    if self.has_sampler:
+                        self._watch.note(answer)
+                    return answer
+                reason = "the emulator was not tested there"
+            except OutsideDomain as outside:
+                reason = outside
+        self.counts["CAMB"] += 1
+        if self.counts["CAMB"] in (1, 10, 100) or self.counts["CAMB"] % 1000 == 0:
+            self.log.warning("CAMB call %d, outside the domain: %s.", self.counts["CAMB"], reason)
+        return self.camb.answer(point)
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: Any) -> bool:
-        point = self._fixed.copy()
-        for name, alias in self._varied:
-            point[name] = values[alias]
+        values.update(self._transfers.current_state["params"])
         try:
-            solution = self.surrogate.solve(point, self._need, self._count_camb_call)
-        except Excluded:
+            state["answer"] = answer = self.source(self.point_of(values))
+            state["derived"] = self._requests.derived(answer)
+        except (Excluded, OutsideDomain):
             return False
         except InputError:
             with self.reporting():
                 raise
-        state["solution"], derived = solution, solution.derived
-        derived["omegal"] = derived["omega_de"]
-        if isinstance(solution.spectra, Prediction):
-            self.counts[solution.spectra.zone.bounds.name] += 1
-            if "sigma8" in self._wanted:
-                derived["sigma8"] = solution.spectra.sigma8
-        state["derived"] = derived
         return True
 
-    def _count_camb_call(self, reason: OutsideDomain) -> None:
-        self.counts["CAMB"] += 1
-        if self.counts["CAMB"] in (1, 10, 100) or self.counts["CAMB"] % 1000 == 0:
-            self.log.warning("CAMB call %d, outside the domain: %s.", self.counts["CAMB"], reason)
-
     def close(self, *_: Any) -> None:
+        places = ", ".join(f"{n} {place}" for place, n in self.counts.items() if place != "CAMB")
         calls = self.counts["CAMB"]
-        zones = ", ".join(
-            f"{n} in the {zone} zone" for zone, n in self.counts.items() if zone != "CAMB"
-        )
-        self.log.info("Emulated points: %s. CAMB calls outside the domain: %d.", zones or 0, calls)
-
-    def _current_spectra(self) -> dict[str, Array]:
-        source = self.current_state["solution"].spectra
-        spectra = dict(zip(SPECTRA, source.cmb(), strict=False))
-        if "pp" in self._spectra:
-            spectra["pp"] = source.potential()
-        return spectra
+        self.log.info("Emulated points: %s. CAMB calls outside the domain: %d.", places or 0, calls)
 
     def projector(self, linear: Callable[[Spectra], Array]) -> Callable[[], Array]:
         """A linear function of the current spectra, which skips their multipoles if it can."""
-        core = self.surrogate.model.zones[0]
-        quick = core.projector(linear)
+        quick = lru_cache(maxsize=2)(lambda emulation: emulation.projector(linear))
 
         def project() -> Array:
-            source = self.current_state["solution"].spectra
-            if isinstance(source, Prediction) and source.zone is core:
-                return quick(source)
-            return linear(self._current_spectra())
+            answer = self.current_state["answer"]
+            if isinstance(answer, Emulated) and answer.prediction.is_linear:
+                return quick(answer.emulation)(answer)  # type: ignore[no-any-return]
+            return linear(answer.spectra())
 
         return project
 
     def get_Cl(self, ell_factor: bool = False, units: str = "FIRASmuK2") -> dict[str, Array]:
         """Lensed spectra from l = 0, in the conventions of Cobaya's `camb`."""
-        spectra, ell = self._current_spectra(), self._description.multipoles.ell
+        spectra = {k: v.copy() for k, v in self.current_state["answer"].spectra().items()}
+        ell = np.arange(len(spectra["tt"]))
         if _PER_MUK2[units] != 1 or not ell_factor:
+            factor = 1 if ell_factor else 1 / (ell[1:] * (ell[1:] + 1.0))
             for name, values in spectra.items():
-                values *= 1 if name == "pp" else _PER_MUK2[units]
-                if not ell_factor:
-                    values[1:] *= (
-                        2 * np.pi / (ell[1:] * (ell[1:] + 1.0)) ** (2 if name == "pp" else 1)
-                    )
+                values[1:] *= factor**2 if name == "pp" else factor * _PER_MUK2[units]
+                values *= 1 if ell_factor else 2 * np.pi
         return {**spectra, "et": spectra["te"], "ell": ell}
 
+    def _along(self, name: str, z: Any) -> Array:
+        return self.current_state["answer"].along(name, z)  # type: ignore[no-any-return]
+
     def get_comoving_radial_distance(self, z: Any) -> Array:
-        return np.asarray(self.current_state["solution"].expansion.comoving_radial_distance(z))
+        return self._along("comoving_radial_distance", z)
 
     def get_angular_diameter_distance(self, z: Any) -> Array:
-        return np.asarray(
-            self.current_state["solution"].expansion.transverse_distance(z) / np.add(z, 1)
-        )
+        return self._along("angular_diameter_distance", z)
 
     def get_Hubble(self, z: Any, units: str = "km/s/Mpc") -> Array:
-        return np.asarray(self.current_state["solution"].expansion.hubble(z) * _PER_KM_S_MPC[units])
+        hubble = self._along("Hubble", z)
+        return hubble if units == "km/s/Mpc" else hubble * _PER_KM_S_MPC[units]
+
+    def get_sigma8_z(self, z: Any) -> Array:
+        return self._along("sigma8_z", z)
+
+    def get_fsigma8(self, z: Any) -> Array:
+        return self._along("fsigma8", z)

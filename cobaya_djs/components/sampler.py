@@ -53,7 +53,6 @@ class FastMCMC(MCMC):
         self._obstacle = self._why_no_jumps()
         if self._obstacle:
             self.mpi_warning("No jumps, because %s. The steps are those of mcmc.", self._obstacle)
-        self._learn_jumps()
 
     def _why_no_jumps(self) -> str:
         params = self.model.parameterization.sampled_params_info().items()
@@ -89,6 +88,7 @@ class FastMCMC(MCMC):
     def run(self) -> None:
         # Threads only slow down products this small. CAMB's own threads are left alone.
         with threadpool_limits(1, user_api="blas"):
+            self._learn_jumps()  # from the rows of a chain that is resumed
             super().run()
 
     def _settled_rows(self) -> tuple[Array, Array, Array]:

@@ -5,6 +5,7 @@ named by [input, low, high], and depends on no `ref` or `proposal`.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,19 @@ from cobaya.model import Model
 from cobaya.theories.cosmo import BoltzmannBase
 
 from cobaya_djs.components.dark_energy import TableOfW
-from cobaya_djs.components.emulator import Emulator
+from cobaya_djs.components.emulator import Emulator, Transfers
+from cobaya_djs.components.own_camb import camb_code
 from cobaya_djs.components.theory_inputs import at_quantile, varies
 from cobaya_djs.cosmology.boltzmann import RENAMES
 from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
 from cobaya_djs.cosmology.parameters import BEST_FIT
 from cobaya_djs.data.bands import CMB_SPECTRA
 from cobaya_djs.emulator.inputs import is_number
+from cobaya_djs.emulator.model import trained_model
 from cobaya_djs.emulator.reference import EXTENSIONS, extension_template
 from cobaya_djs.errors import Excluded, InputError
-from cobaya_djs.storage import Array
+from cobaya_djs.jobs.stores import cache, load_task, save_task, stored_tasks
+from cobaya_djs.storage import Array, fingerprint
 
 Template = list[Any]
 
@@ -55,7 +59,7 @@ def _takers(model: Any) -> dict[str, Any]:
 
 
 def _is_boltzmann(theory: Any) -> bool:
-    return isinstance(getattr(theory, "cobaya_camb", theory), BoltzmannBase | Emulator)
+    return isinstance(getattr(theory, "cobaya_camb", theory), BoltzmannBase | Emulator | Transfers)
 
 
 def _is_standard(model: Any, name: str) -> bool:
@@ -99,6 +103,21 @@ def settle_templates(model: Any, option: Any) -> list[Template]:
     return sorted(_completed(model, entry) for entry in entries)
 
 
+def _kept_template(name: str, values: tuple[float, float], lmax: int) -> Array:
+    """From the cache, so that only the first run calls CAMB for it."""
+    trained = trained_model()
+    key = fingerprint(
+        repr((name, values, lmax, camb_code(trained.about["camb"]), trained.fingerprint))
+    )
+    store = cache() / "templates" / key
+    if stored_tasks(store, 1):
+        return load_task(store, 0)["spectra"]
+    spectra = extension_template(name, values, lmax)
+    with suppress(InputError):  # the cache may be read-only
+        save_task(store, 0, {"spectra": spectra})
+    return spectra
+
+
 def template_spectra(model: Any, templates: list[Template], lmax: Mapping[str, int]) -> list[Array]:
     """TT, TE and EE of each template, to the multipoles that `lmax` asks for."""
     own = [template for template in templates if not _is_standard(model, template[0])]
@@ -106,7 +125,7 @@ def template_spectra(model: Any, templates: list[Template], lmax: Mapping[str, i
     for name, low, high in templates:
         if name not in spectra:
             try:
-                spectra[name] = extension_template(name, (low, high), max(lmax.values()))
+                spectra[name] = _kept_template(name, (low, high), max(lmax.values()))
             except Excluded as reason:
                 raise InputError(
                     f"No template for `{name}`: {reason}. Give other values."
@@ -132,6 +151,9 @@ def _by_own_theory(model: Any, templates: list[Template], lmax: Mapping[str, int
         name: {key: block[key] for key in block if key not in ("output_params", "version")}
         for name, block in model.info()["theory"].items()
     }
+    for name in theory:
+        if isinstance(model.theory[name], Emulator):
+            theory[name]["correction"] = False  # so its own CAMB gives the template
     params = {
         name: {"value": lambda v=value: v} if np.ndim(value) else {"value": value}
         for name, value in _fiducial_inputs(model).items()

@@ -40,3 +40,10 @@ def at_quantile(model: Any, quantile: float) -> dict[str, Any]:
     """Every input, with each sampled parameter at this quantile of its prior."""
     point = np.array([pdf.ppf(quantile) for pdf in model.prior.pdf])
     return dict(model.parameterization.to_input(point))
+
+
+def at_reference(model: Any, count: int) -> list[dict[str, Any]]:
+    """Every input, at some draws from `ref`."""
+    rng = np.random.default_rng(0)
+    draws = (model.prior.reference(warn_if_no_ref=False, random_state=rng) for _ in range(count))
+    return [dict(model.parameterization.to_input(draw)) for draw in draws]

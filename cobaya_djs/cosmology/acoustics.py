@@ -13,7 +13,7 @@ from cobaya_djs.cosmology.dark_energy import Family
 from cobaya_djs.cosmology.grid import INTEGRAL, SLOPE, VALUE, Grid
 from cobaya_djs.cosmology.parameters import Contents
 from cobaya_djs.cosmology.radiation import PHOTONS
-from cobaya_djs.errors import Excluded, OutsideDomain
+from cobaya_djs.errors import Excluded
 from cobaya_djs.storage import Array
 
 Z_PIVOT = 1089.0  # near last scattering; horizons are expanded about it
@@ -29,6 +29,7 @@ _SOUND_PER_A = 1 / (2 * math.sqrt(3 * 1.69 * PHOTONS))
 _TOLERANCE = 2e-8  # in ln theta, which Planck measures to 3e-4
 _FIRST_OMEGA_DE = 0.31  # Planck's best fit, from which Newton's method starts
 _LEAST_OMEGA_DE = 1e-3  # it works in the logarithm
+_SLIGHTLY_OPEN = 0.01  # up to this omk, the angle rises with H0 for any w(a) above -3
 # The rate and its slope are rounded to these, so that one step's iterations share one answer.
 _RATE_STEP, _SLOPE_STEP = 1e-8, 1e-5
 
@@ -92,13 +93,15 @@ class Sound:
         self._recombination = recombination
         at_pivot = [grid.operator(Z_PIVOT, order) for order in (INTEGRAL, VALUE, SLOPE)]
         self._rows = np.vstack([*at_pivot, np.zeros_like(grid.a)])
-        self._early_a, self._early_du = grid.a[BEFORE_PIVOT:], grid.du[BEFORE_PIVOT:]
+        # The sound speed is 1 / sqrt(3 + 3 R), with R = loading a.
+        self._early_du = grid.du[BEFORE_PIVOT:] / np.sqrt(3 * grid.a[BEFORE_PIVOT:])
+        self._early_inverse_a = 1 / grid.a[BEFORE_PIVOT:]
         self._rounded_epochs = lru_cache(maxsize=1)(self._rounded_epochs_at)
 
     def _plasma(self, ombh2: float, cosmomc: bool = False) -> _Plasma:
         loading = 3e4 * ombh2 if cosmomc else 0.75 * ombh2 / PHOTONS  # CosmoMC's is rounded
         rows = self._rows.copy()
-        rows[3, BEFORE_PIVOT:] = self._early_du / np.sqrt(3 + 3 * loading * self._early_a)
+        rows[3, BEFORE_PIVOT:] = self._early_du / np.sqrt(self._early_inverse_a + loading)
         return _Plasma(loading, 1e-8 if cosmomc else 1e-9, rows)
 
     def _epochs(self, contents: Contents, sums: Sequence[float]) -> Sequence[float]:
@@ -115,7 +118,7 @@ class Sound:
     def acoustics(self, background: Background) -> Acoustics:
         plasma = self._plasma(background.contents.ombh2)
         sums = plasma.rows.dot(background.rate).tolist()
-        zstar, zdrag = self._epochs(background.contents, sums)
+        zstar, zdrag, *_ = self._epochs(background.contents, sums)
         rstar, radial = plasma.lengths(sums, zstar)
         thetastar = 100 * rstar / bend(radial, background.omega_k)[0]
         return Acoustics(zstar, zdrag, rstar, plasma.lengths(sums, zdrag)[0], thetastar)
@@ -134,13 +137,11 @@ class Sound:
             return plasma.lengths(sums, z_cosmomc or self._epochs(contents, sums)[0])
 
         dark_shape = self.friedmann.dark_shape(contents.dark_energy)
-        if contents.omk:
-            H0 = self._curved_H0(contents, dark_shape, theta, lengths, H0_range)
-        else:
-            H0 = self._flat_H0(contents, dark_shape, theta, lengths, H0_range, plasma.rows)
-        return self.friedmann.solve(contents, H0, dark_shape)
+        search = contents, dark_shape, theta, lengths, H0_range
+        found = self._by_newton(*search, plasma.rows)
+        return found or self.friedmann.solve(contents, self._bracketed_H0(*search), dark_shape)
 
-    def _curved_H0(
+    def _bracketed_H0(
         self,
         contents: Contents,
         dark_shape: Array,
@@ -160,7 +161,7 @@ class Sound:
         except ValueError:
             raise Excluded("H0 is not in `theta_H0_range`") from None
 
-    def _flat_H0(
+    def _by_newton(
         self,
         contents: Contents,
         dark_shape: Array,
@@ -168,29 +169,49 @@ class Sound:
         lengths: _Lengths,
         H0_range: Sequence[float],
         rows: Array,
-    ) -> float:
-        """Newton's method in ln omega_de, which takes a third of the steps of a bracket."""
+    ) -> Background | None:
+        """Newton's method in ln omega_de, which is quicker than the bracket.
+
+        None unless omega_de is positive, and the angle rises with H0 over all its range.
+        """
+        grid, omk = self.friedmann.grid, contents.omk
         relics, cold = self.friedmann.relics(contents.neutrinos), contents.ombh2 + contents.omch2
-        others, today = relics.on_grid + cold, relics.today + cold
-        low, high = (max((H0 / 100) ** 2 - today, _LEAST_OMEGA_DE) for H0 in H0_range)
+        fixed, scaled, today = relics.on_grid + cold, dark_shape, relics.today + cold
+        # a^3 rho = fixed + omega_de scaled, since omega_k = (omega_de + today) omk / (1 - omk).
+        if curvature := omk and omk / (1 - omk):
+            if not -0.5 < omk < _SLIGHTLY_OPEN:
+                return None
+            fixed, scaled = fixed + curvature * today * grid.a, scaled + curvature * grid.a
+        low = max((H0_range[0] / 100) ** 2 * (1 - omk) - today, _LEAST_OMEGA_DE)
+        high = max((H0_range[1] / 100) ** 2 * (1 - omk) - today, _LEAST_OMEGA_DE)
         omega_de = min(max(_FIRST_OMEGA_DE, low), high)
         for _ in range(20):
-            dark = omega_de * dark_shape
-            density = others + dark
-            rate = density**-0.5
-            horizon, distance = lengths(rate)
-            miss = math.log(theta * distance / horizon)
+            varying = omega_de * scaled
+            density = fixed + varying
+            if omk < 0 and density.min() <= 0:
+                return None
+            rate, omega_k = np.reciprocal(np.sqrt(density)), curvature * (omega_de + today)
+            horizon, radial = lengths(rate)
+            distance, bending = bend(radial, omega_k)
+            miss = math.log(theta * distance / horizon) if distance > 0 else -1.0
             if abs(miss) < _TOLERANCE:
-                return 100 * math.sqrt(omega_de + today)
+                H0, omega_m = (
+                    100 * math.sqrt(omega_de + today + omega_k),
+                    cold + relics.massive_today,
+                )
+                dark = omega_de * dark_shape if omk else varying
+                return Background(grid, contents, H0, omega_m, omega_k, omega_de, dark, rate)
             if omega_de == (high if miss > 0 else low):
-                if omega_de == _LEAST_OMEGA_DE:
-                    break
+                if omega_de == _LEAST_OMEGA_DE or omk:
+                    return None
                 raise Excluded("H0 is not in `theta_H0_range`")
-            shorter = rows.dot(rate * dark / density).tolist()
-            response = _MPC / 2 * (shorter[0] / distance - shorter[3] / horizon)  # of ln theta
+            # How ln(horizon / distance) responds to ln omega_de, through the rate and omega_k.
+            shorter = rows.dot(rate * varying / density).tolist()
+            response = _MPC / 2 * (bending * shorter[0] / distance - shorter[3] / horizon)
+            response -= (bending * radial / distance - 1) / 2 * omega_de / (omega_de + today)
             omega_de *= math.exp(miss / max(response, abs(miss) / 2))  # by e^2 at most
             omega_de = min(max(omega_de, low), high)
-        raise OutsideDomain("no H0 with a positive dark energy was found for this acoustic angle")
+        return None
 
 
 def _hu_sugiyama(ombh2: float, omega_m: float) -> float:

@@ -8,6 +8,7 @@ dominates, and both the radial distance and 1 / H are linear in that rate:
     chi(z) = 2 (c / 100) int_u^1 rate du,        c / H = (c / 100) u^3 rate.
 """
 
+import math
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -28,10 +29,33 @@ HUBBLE_DISTANCE = C_KM_S / 100  # in Mpc, for h = 1
 
 def bend(radial: Any, omega_k: Any) -> tuple[Any, Any]:
     """D_M and dD_M / dchi at the radial distance chi in Mpc: sin and cos if space is closed."""
-    if not isinstance(omega_k, np.ndarray) and not omega_k:
-        return radial, 1.0
+    if not isinstance(omega_k, np.ndarray):
+        if not omega_k:
+            return radial, 1.0
+        radius, functions = (
+            HUBBLE_DISTANCE / abs(omega_k) ** 0.5,
+            math if type(radial) is float else np,
+        )
+        if omega_k < 0:
+            return radius * functions.sin(radial / radius), functions.cos(radial / radius)
+        return radius * functions.sinh(radial / radius), functions.cosh(radial / radius)
     angle = np.sqrt(-omega_k + 0j) * radial / HUBBLE_DISTANCE  # imaginary if space is open
     return radial * np.sinc(angle / np.pi).real, np.cos(angle).real
+
+
+class _Operators(NamedTuple):
+    """At some redshifts: the scale factors, and what takes a rate to the distance and to 1 / H."""
+
+    a: Array
+    radial: Array
+    hubble_time: Array
+
+
+@lru_cache(maxsize=512)  # a run asks for the same few sets of redshifts at every step
+def _operators(grid: Grid, packed_z: bytes) -> _Operators:
+    z = np.frombuffer(packed_z)
+    integral, value = grid.operator(z, INTEGRAL).T, grid.operator(z, VALUE).T
+    return _Operators(1 / (1 + z), 2 * HUBBLE_DISTANCE * integral, value / (100 * (1 + z) ** 1.5))
 
 
 class Background(NamedTuple):
@@ -52,11 +76,17 @@ class Background(NamedTuple):
         return np.asarray(self.dark_density * self.rate**2)
 
     def comoving_radial_distance(self, z: ArrayLike) -> Array:
-        return np.asarray(2 * HUBBLE_DISTANCE * self.rate.dot(self.grid.operator(z, INTEGRAL).T))
+        operators = _operators(self.grid, np.asarray(z, float).tobytes())
+        return np.asarray(self.rate.dot(operators.radial))
 
     def transverse_distance(self, z: ArrayLike) -> Array:
         """D_M = (1 + z) D_A."""
         return np.asarray(bend(self.comoving_radial_distance(z), self.omega_k)[0])
+
+    def angular_diameter_distance(self, z: ArrayLike) -> Array:
+        operators = _operators(self.grid, np.asarray(z, float).tobytes())
+        transverse: Array = bend(self.rate.dot(operators.radial), self.omega_k)[0]
+        return np.asarray(transverse * operators.a)
 
     def rate_response(self, density_basis: Array) -> Array:
         """The change of the rate for each column of changes in ln rho_de: Eq. 5 of Saini 2003."""
@@ -64,7 +94,8 @@ class Background(NamedTuple):
 
     def hubble(self, z: ArrayLike) -> Array:
         """H(z) in km/s/Mpc."""
-        return np.asarray(100 * np.add(z, 1) ** 1.5 / self.rate.dot(self.grid.operator(z, VALUE).T))
+        operators = _operators(self.grid, np.asarray(z, float).tobytes())
+        return np.asarray(np.reciprocal(self.rate.dot(operators.hubble_time)))
 
 
 class Relics(NamedTuple):
@@ -106,7 +137,8 @@ class Friedmann:
         density = dark + others
         if density.ndim == 1 and (omega_de < 0 or omega_k < 0) and density.min() <= 0:
             raise Excluded("this universe has not always expanded")
-        return Background(self.grid, contents, H0, omega_m, omega_k, omega_de, dark, density**-0.5)
+        rate = np.reciprocal(np.sqrt(density))
+        return Background(self.grid, contents, H0, omega_m, omega_k, omega_de, dark, rate)
 
     def from_hubble(self, contents: Contents, H0: float, hubble: Array) -> Background:
         """The background with this H(z) on the grid. Dark energy is what the contents leave."""

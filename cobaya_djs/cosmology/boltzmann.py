@@ -26,6 +26,8 @@ PARAMETERS: dict[str, Any] = {
     **dict.fromkeys(["omnuh2", "omnuh2_active", "HMCode_A_baryon", "HMCode_eta_baryon"]),
     **dict.fromkeys(["HMCode_logT_AGN", "HMCode_wiggle_max_fnu"]),
 }
+# What CAMB takes if a run leaves them out. `zrei` stands in for `tau`.
+DEFAULTS = {"As": 2e-9, "ns": 0.96, "zrei": 10.0}
 # Cobaya's other names for them.
 RENAMES = {
     "omegabh2": "ombh2",
@@ -67,7 +69,7 @@ class CambSolution:
         except (camb.CAMBError, camb.baseconfig.CAMBFortranError) as error:
             raise Excluded(f"CAMB fails at this point: {error}") from None
         results, reported = self._results, self._results.get_derived_params()
-        self.derived = {name: reported[name] for name in Acoustics._fields}
+        self.derived = {name: reported[name] for name in (*Acoustics._fields, "kd")}
         self.derived.update(H0=parameters.H0, omegam=parameters.omegam, omega_de=results.omega_de)
         self.spectra = np.empty((len(SPECTRA), 0))
         if perturbations:

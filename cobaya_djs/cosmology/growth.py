@@ -1,9 +1,11 @@
-"""Linear growth since last scattering in a flat universe, as the few numbers that the CMB feels."""
+"""Linear growth since last scattering, and the few numbers of it that the CMB feels."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
+from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dgesv
 
 from cobaya_djs.cosmology.acoustics import U_PIVOT
@@ -12,6 +14,9 @@ from cobaya_djs.cosmology.dark_energy import Family
 from cobaya_djs.storage import Array
 
 _NODES = 28
+_HALF = (1 - U_PIVOT) / 2  # u = sqrt(a) = 1 + (x - 1) _HALF, for x from -1 to 1
+# The unknowns are the Chebyshev coefficients of d^2 g / du^2. These give g - 1, dg / du and it.
+_SERIES = [chebyshev.chebint(np.eye(_NODES), m, lbnd=-1, scl=_HALF) for m in (2, 1, 0)]
 
 
 class GrowthHistory(NamedTuple):
@@ -19,6 +24,21 @@ class GrowthHistory(NamedTuple):
 
     today: float
     moments: Array
+    series: Array
+
+    def at(self, z: ArrayLike) -> tuple[Array, Array]:
+        """D(z) / D(0), and the growth rate f = dln D / dln a."""
+        a, value, slope = _operators(np.asarray(z, dtype=float).tobytes())
+        g = 1 + value.dot(self.series)
+        return a * g / np.exp(self.today), 1 + slope.dot(self.series) / g
+
+
+@lru_cache(maxsize=64)
+def _operators(packed_z: bytes) -> tuple[Array, Array, Array]:
+    """The scale factors, and the matrices that take a series to g - 1 and dg / dln a there."""
+    u = (1 + np.frombuffer(packed_z)) ** -0.5
+    value, first = (chebyshev.chebval(1 + (u - 1) / _HALF, each).T for each in _SERIES[:2])
+    return u**2, value, u[:, None] / 2 * first
 
 
 class Growth:
@@ -26,40 +46,42 @@ class Growth:
 
     With primes for d/dln a, and g = 1, g' = 0 at last scattering:
     g'' + (5/2 - 3 w Omega_de / 2) g' + 3 (1 - w) Omega_de g / 2 = 0.
-    Radiation is left out, so that g depends on the dark energy alone.
+    Curvature counts as more dark energy, with w = -1/3. Radiation is left out.
     """
 
     def __init__(self, family: Family, moments: int) -> None:
         x, self._dx = legendre.leggauss(_NODES)
-        half = (1 - U_PIVOT) / 2
-        u = 1 + (x[:, None] - 1) * half
-        # The unknowns are the Chebyshev coefficients of d^2 g / du^2.
-        series = [chebyshev.chebint(np.eye(_NODES), m, lbnd=-1, scl=half) for m in (2, 1, 0)]
-        value, first, second = (chebyshev.chebval(x, each).T for each in series)
+        u = 1 + (x[:, None] - 1) * _HALF
+        value, first, second = (chebyshev.chebval(x, each).T for each in _SERIES)
         slope = u / 2 * first
-        self._values = np.vstack([value, chebyshev.chebval(1, series[0])])  # g - 1; today last
+        self._values = np.vstack([value, chebyshev.chebval(1, _SERIES[0])])  # g - 1; today last
         fixed = u**2 / 4 * second + slope / 2 + 2.5 * slope
         # The equation as multiples of 1, Omega_de and (1 + w) Omega_de. Its source comes last.
         ones = np.ones((_NODES, 1))
-        self._fixed = np.hstack([fixed, 0 * ones])
-        self._with_fraction = np.hstack([3 * value + 1.5 * slope, -3 * ones])
-        self._with_pressure = np.hstack([-1.5 * (slope + value), 1.5 * ones])
-        a = u[:, 0] ** 2
-        self._curves, self._log_volume = family.at(a), 3 * np.log(a)
+        with_fraction = np.hstack([3 * value + 1.5 * slope, -3 * ones])
+        with_pressure = np.hstack([-1.5 * (slope + value), 1.5 * ones])
+        self._terms = np.stack([np.hstack([fixed, 0 * ones]), with_fraction, with_pressure])
+        self._terms = self._terms.swapaxes(1, 2).copy()  # LAPACK takes columns
+        self._a = u[:, 0] ** 2
+        self._curves, self._log_volume = family.at(self._a), 3 * np.log(self._a)
         inverse = np.linalg.inv(legendre.legvander(x, _NODES - 1))
-        self._running_integral = legendre.legval(x, legendre.legint(inverse, lbnd=-1)).T
+        self._running_sum = legendre.legval(x, legendre.legint(inverse, lbnd=-1)).T / self._dx
+        self._ones = np.ones(_NODES)
         self._frequencies = np.pi * np.arange(moments)[:, None]
 
     def history(self, background: Background) -> GrowthHistory:
         coefficients = background.contents.dark_energy
         dark = np.exp(self._curves.log_density(coefficients) + self._log_volume)
         dark *= background.omega_de / background.omega_m  # now rho_de / rho_m
-        total = 1 + dark
-        pressure = self._curves.one_plus_w(coefficients)[:, None] * self._with_pressure
-        system = self._fixed + (dark / total)[:, None] * (self._with_fraction + pressure)
-        solution = dgesv(system[:, :-1], system[:, -1])[2]
-        log_g = np.log1p(self._values.dot(solution))
-        pace = total**-0.5  # dt / dx
-        pace /= self._dx.dot(pace)
-        waves = np.cos(self._frequencies * self._running_integral.dot(pace))
-        return GrowthHistory(float(log_g[-1]), waves.dot(log_g[:-1] * pace * self._dx))
+        pressure = dark * self._curves.one_plus_w(coefficients)
+        if background.omega_k:
+            curvature = background.omega_k / background.omega_m * self._a
+            dark, pressure = dark + curvature, pressure + 2 / 3 * curvature
+        total = 1 + dark  # by which each row of the equation is multiplied
+        system = np.einsum("kij,kj->ij", self._terms, np.array([total, dark, pressure]))
+        series = dgesv(system[:-1].T, system[-1], True, True)[2]  # which may overwrite both
+        log_g = np.log1p(self._values.dot(series))
+        steps = self._dx / np.sqrt(total)  # of t
+        steps /= steps.dot(self._ones)
+        waves = np.cos(self._frequencies * self._running_sum.dot(steps))
+        return GrowthHistory(log_g.item(-1), waves.dot(log_g[:-1] * steps), series)

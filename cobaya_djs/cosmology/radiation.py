@@ -12,8 +12,8 @@ T_CMB = 2.7255  # K (Fixsen 2009, arXiv:0911.1955)
 STANDARD_NEFF = 3.044  # Bennett et al. 2021, arXiv:2012.02726
 
 _H100 = 100 * constants.kilo / (constants.mega * constants.parsec)  # in 1/s
-_CRITICAL_DENSITY = 3 * _H100**2 / (8 * np.pi * constants.G)
-PHOTONS: float = 4 * constants.sigma * T_CMB**4 / constants.c**3 / _CRITICAL_DENSITY
+CRITICAL_DENSITY: float = 3 * _H100**2 / (8 * np.pi * constants.G)  # kg / m^3
+PHOTONS: float = 4 * constants.sigma * T_CMB**4 / constants.c**3 / CRITICAL_DENSITY
 # Neutrinos that missed the heating by electron-positron annihilation: one unit of N_eff.
 _COOLER = (4 / 11) ** (1 / 3)
 _ONE_SPECIES = 7 / 8 * _COOLER**4 * PHOTONS
@@ -34,6 +34,11 @@ class Neutrinos(NamedTuple):
     def _massive_neff(self) -> float:
         """Each massive species counts as a standard one, if `nnu` has that much to give."""
         return min(self.massive * STANDARD_NEFF / 3, self.nnu) if self.mnu else 0.0
+
+    @property
+    def early_density(self) -> float:
+        """a^4 rho of the photons and all species, while those are still relativistic."""
+        return PHOTONS + self.nnu * _ONE_SPECIES
 
     def massless_density(self, a: Array) -> Array:
         """a^3 rho of the photons and the massless species."""

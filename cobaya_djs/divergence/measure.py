@@ -18,8 +18,11 @@ def shares(p: Array, q: Array) -> Array:
     Unlike the sum of two Kullback-Leibler terms, this loses no digits when p is close to q.
     """
     total = p + q
-    u = np.minimum(np.abs(q - p) / total, _ALMOST_ONE)
-    return np.asarray(total * (0.5 * u * np.arctanh(u) + 0.25 * np.log1p(-u * u)))
+    u = (q - p) / total * _ALMOST_ONE
+    terms: Array = np.log1p(-u * u) / 2
+    terms += u * np.arctanh(u)
+    terms *= total / 2
+    return terms
 
 
 def modal_fraction(power: ArrayLike) -> Array:

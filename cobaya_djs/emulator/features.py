@@ -23,7 +23,7 @@ class Features:
 
     def __init__(self, names: Sequence[str], family: Family) -> None:
         self._moments = [name for name in names if name.startswith("growth_moment_")]
-        self._growth = Growth(family, len(self._moments))
+        self.growth = Growth(family, len(self._moments))
 
     def __call__(
         self, background: Background, acoustics: Acoustics, point: Mapping[str, Any]
@@ -33,7 +33,7 @@ class Features:
             background.dark_density.item(BEFORE_PIVOT),
             background.dark_density.item(_MIDDLE),
         )
-        growth = self._growth.history(background)
+        growth = self.growth.history(background)
         # The low-l polarisation peaks near the angle of the horizon at reionisation. That horizon
         # goes as (u_re - u_*) / sqrt(omega_m), and the distance to it as r_* / theta_*.
         density = _REIONISATION_OFFSET + _REIONISATION * tau * math.sqrt(matter) / contents.ombh2

@@ -1,7 +1,7 @@
 """Which of CAMB's parameters and settings an emulator takes."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Real
 from typing import Any
@@ -23,23 +23,34 @@ def free_inputs(description: Description, spectra: bool) -> list[str]:
     return description.inputs if spectra else [*description.inputs, "omk", *NEUTRINOS]
 
 
-def check(
-    given: Mapping[str, Any], description: Description, family: Family, spectra: bool, where: str
+def check(given: Mapping[str, Any], description: Description, family: Family) -> None:
+    """Refuse a point, in CAMB's own names, that the uncorrected emulator has no spectra for."""
+    for name in given.keys() - description.inputs:
+        _check_fixed(name, given[name], {**PARAMETERS, **description.settings}, description.inputs)
+    check_values(given, description, family, "the point", ("tau", "As", "ns"))
+
+
+def check_values(
+    given: Mapping[str, Any],
+    description: Description,
+    family: Family,
+    where: str,
+    needed: Sequence[str] = (),
 ) -> None:
-    """Refuse inputs, in CAMB's own names, that the emulator would not act on as CAMB does."""
-    free = free_inputs(description, spectra)
+    """Refuse inputs that are not numbers, that are missing, or that contradict each other."""
     for name, value in given.items():
-        if name not in free:
-            _check_fixed(name, value, {**PARAMETERS, **description.settings}, free)
-        elif value is VARIES:
+        if value is VARIES or name not in free_inputs(description, spectra=False):
             continue
-        elif name == "wde_w_array":
+        if name == "wde_w_array":
             numbers(name, value)
         elif not is_number(value):
             raise InputError(f"`{name}` must be a finite number, not {value!r}.")
     if sum(name in given for name in ANGLES) != 1:
         raise InputError("Give exactly one of `H0`, `thetastar` and `cosmomc_theta`.")
-    needed = ["ombh2", "omch2", *["tau", "As", "ns"] * spectra]
+    for pair in ("tau", "zrei"), ("As", "sigma8"):
+        if given.keys() >= {*pair}:
+            raise InputError("Give only one of `{}` and `{}`.".format(*pair))
+    needed = ["ombh2", "omch2", *needed]
     needed += [name for name, default in family.defaults.items() if default is None]
     if missing := [name for name in needed if name not in given]:
         raise InputError(f"The emulator needs {', '.join(missing)}. Add to {where}.")
@@ -65,8 +76,8 @@ def _check_fixed(name: str, value: Any, trained: Mapping[str, Any], free: list[s
     similar = [] if name in trained else get_close_matches(name, free, 1)
     hint = "".join(f" Did you mean `{each}`?" for each in similar)
     raise InputError(
-        f"The emulator was not trained for {what}{only}.{hint} Remove it, or use CAMB itself "
-        "(in a run, replace `cobaya_djs.Emulator:` by `camb:`)."
+        f"The emulator was not trained for {what}{only}.{hint} Remove it, or use "
+        "`cobaya_djs.Emulator` in a Cobaya run, which learns it from CAMB."
     )
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from cobaya_djs.emulator.description import Bounds, Description, migrated
+from cobaya_djs.emulator.fits import Fit
 from cobaya_djs.emulator.network import Network
 from cobaya_djs.emulator.polynomial import Polynomial
 from cobaya_djs.emulator.prediction import Zone
-from cobaya_djs.emulator.recombination import FittedRecombination
 from cobaya_djs.emulator.splines import SplineSum
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, PathLike, fingerprint, load_arrays, save_arrays
@@ -23,7 +23,7 @@ class TrainedModel:
     def __init__(self, arrays: Mapping[str, Array], about: dict[str, Any]) -> None:
         self._arrays, self.about = arrays, about
         self.description = Description.read(about)
-        self.recombination = FittedRecombination(
+        self.recombination = Fit(
             Polynomial.from_arrays(arrays, "recombination/"), self.description.recombination
         )
         self.zones = [self._zone(bounds) for bounds in self.description.zones]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,11 +16,15 @@ class Network:
     layers: list[Array]
 
     def __call__(self, features: Array) -> Array:
-        first, *rest = self.layers
-        signal = features.dot(first)  # feature 0 is the constant 1
-        for layer in rest:
-            signal = np.tanh(signal).dot(layer[1:]) + layer[0]
-        return np.asarray(signal)
+        signal: Array = features.dot(self.layers[0])  # feature 0 is the constant 1
+        for bias, matrix in self._hidden:
+            signal = np.tanh(signal).dot(matrix)
+            signal += bias
+        return signal
+
+    @cached_property
+    def _hidden(self) -> list[tuple[Array, Array]]:
+        return [(layer[0].astype(float), layer[1:].astype(float)) for layer in self.layers[1:]]
 
     def arrays(self, prefix: str) -> dict[str, Array]:
         return {f"{prefix}layer{n}": layer for n, layer in enumerate(self.layers)}

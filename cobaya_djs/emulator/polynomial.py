@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -17,8 +18,20 @@ class Polynomial:
     coefficients: Array
 
     def __call__(self, features: Array) -> Array:
-        monomials = np.multiply.reduce(self.transform.dot(features).take(self.index))
-        return np.asarray(monomials.dot(self.coefficients))
+        """Columns of features give rows of outputs."""
+        halves, pairs = self._halves
+        products = np.multiply.reduce(self.transform.dot(features).take(halves, 0))
+        first, second = products.take(pairs, 0)
+        outputs: Array = (first * second).T.dot(self.coefficients)
+        return outputs
+
+    @cached_property
+    def _halves(self) -> tuple[Array, Array]:
+        """Each monomial is the product of two out of far fewer, which have half its degree."""
+        padded = np.vstack([self.index, 0 * self.index[: len(self.index) % 2]])
+        both = np.hstack([padded[::2], padded[1::2]])
+        halves, which = np.unique(both, axis=1, return_inverse=True)
+        return np.ascontiguousarray(halves), which.reshape(2, -1)
 
     def arrays(self, prefix: str) -> dict[str, Array]:
         parts = (self.transform, self.index.astype(np.uint8), self.coefficients)

@@ -34,47 +34,28 @@ class Zone:
         multipoles = self.linear.multipoles
         low = np.eye(multipoles.lmax + 1, multipoles.split)[:, 2:]
         acoustic = self.linear.spectra(np.eye(self.linear.values.shape[2]))
-        parts = {
+        parts: dict[str, Spectra] = {
             "acoustic": dict(zip(SPECTRA, acoustic, strict=False)),
             "temperature": {"tt": np.hstack([low, 0 * low]), "te": np.hstack([0 * low, low])},
             "polarisation": {"ee": low},
             "lensing": {"pp": np.pad(multipoles.lensing_basis, ((0, 0), (0, 1)))},  # then sigma8^2
         }
-        return {
-            block: {name: part.get(name, 0 * next(iter(part.values()))) for name in SPECTRA}
-            for block, part in parts.items()
-        }
-
-    def projector(self, linear: Callable[[Spectra], Array]) -> Callable[["Prediction"], Array]:
-        """A quick form of any linear function of the spectra, if none are `rescaled`."""
-        matrices = {block: linear(basis) for block, basis in self.bases().items()}
-        (first, matrix), *rest = (
-            (block, np.ascontiguousarray(matrix, dtype=float))
-            for block, matrix in matrices.items()
-            if matrix.any()
-        )
-
-        def project(prediction: Prediction) -> Array:
-            total: Array = matrix.dot(prediction.block(first))
-            for block, more in rest:
-                total += more.dot(prediction.block(block))
-            return total
-
-        return project
+        return parts
 
 
 class Prediction:
     """The spectra at one point. Each block is evaluated when it is first needed."""
 
     def __init__(self, zone: Zone, features: Mapping[str, float], vector: Array) -> None:
-        self.zone, self._features, self._vector = zone, features, vector
+        self.zone, self.features, self.vector = zone, features, vector
+        self.is_linear = zone.rescaled is None  # in the blocks, with the bases of the core
         self._blocks: dict[str, Array] = {}
 
     def block(self, name: str) -> Array:
         if name not in self._blocks:
-            output, log_amplitude = self.zone.blocks[name](self._vector), self._features["logA"]
+            output, log_amplitude = self.zone.blocks[name](self.vector), self.features["logA"]
             if name == "acoustic":
-                output *= damped_amplitude(self._features)
+                output *= damped_amplitude(self.features)
             elif name == "temperature":  # ln TT, then TE / TT
                 half = len(output) // 2
                 output[:half] = tt = np.exp(output[:half] + log_amplitude)
@@ -92,9 +73,9 @@ class Prediction:
         """Lensed D_l in muK^2: rows TT, TE and EE from l = 0."""
         linear, rescaled, added = self.zone.linear, self.zone.rescaled, None
         if rescaled:
-            theta = math.exp(self._features["ln_theta"])
-            added = rescaled.rescaled_spectra(self._vector, theta, linear.nodes)
-            added *= damped_amplitude(self._features)
+            theta = math.exp(self.features["ln_theta"])
+            added = rescaled.rescaled_spectra(self.vector, theta, linear.nodes)
+            added *= damped_amplitude(self.features)
         spectra, split = linear.spectra(self.block("acoustic"), added), linear.multipoles.split
         spectra[:2, 2:split] = self.block("temperature").reshape(2, -1)
         spectra[2, 2:split] = self.block("polarisation")

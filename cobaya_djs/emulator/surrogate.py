@@ -1,7 +1,7 @@
 """The emulator without Cobaya: CAMB's parameters in, spectra out, and never past its domain."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
 from operator import itemgetter
@@ -19,9 +19,9 @@ from cobaya_djs.cosmology.parameters import Contents
 from cobaya_djs.cosmology.tables import CambTable
 from cobaya_djs.emulator import inputs
 from cobaya_djs.emulator.features import Features
+from cobaya_djs.emulator.fits import RECOMBINATION, load_fit
 from cobaya_djs.emulator.model import TrainedModel, trained_model
 from cobaya_djs.emulator.prediction import Prediction
-from cobaya_djs.emulator.recombination import wide_recombination
 from cobaya_djs.errors import Excluded, InputError, OutsideDomain
 from cobaya_djs.storage import Array, PathLike
 
@@ -77,35 +77,30 @@ class Surrogate:
             self._unresolved = on_grid - table.density_basis(1 / (1 + _TEST_Z))
         self._sound = Sound(self.family, self.model.recombination)
         self._features = Features(self.description.features, self.family)
+        self.growth = self._features.growth
         self._select = itemgetter(*self.description.features)
 
     @cached_property
     def _wide_sound(self) -> Sound:
-        return Sound(self.family, wide_recombination())
+        return Sound(self.family, load_fit(RECOMBINATION))
 
     def spectra(self, point: Mapping[str, Any]) -> Array:
         """Lensed D_l of TT, TE and EE in muK^2. Raises `OutsideDomain` if there are none."""
         point = inputs.renamed(point.items(), RENAMES)
-        inputs.check(point, self.description, self.family, spectra=True, where="the point")
+        inputs.check(point, self.description, self.family)
         try:
-            return self._emulate_spectra(point)[2].cmb()
+            return self._emulate_spectra(point, self._contents(point))[2].cmb()
         except Excluded as reason:
             raise OutsideDomain(f"CAMB rejects this point too: {reason}") from None
 
-    def solve(
-        self,
-        point: Mapping[str, Any],
-        need: Need = Need.SPECTRA,
-        before_camb: Callable[[OutsideDomain], Any] = str,
-    ) -> Solution:
+    def solve(self, point: Mapping[str, Any], need: Need = Need.SPECTRA) -> Solution:
         """The emulator's answer or, outside its domain, CAMB's. Raises `Excluded` as CAMB would.
 
         The point's names are not checked. It may raise `lmax`.
         """
         try:
             return self.emulate(point, need)
-        except OutsideDomain as reason:
-            before_camb(reason)
+        except OutsideDomain:
             return self.exact(point, need)
 
     def exact(self, point: Mapping[str, Any], need: Need = Need.SPECTRA) -> Solution:
@@ -115,12 +110,14 @@ class Surrogate:
 
     def emulate(self, point: Mapping[str, Any], need: Need = Need.SPECTRA) -> Solution:
         """Raises `OutsideDomain`. Without spectra, curvature and any neutrinos are inside it."""
-        prediction = None
+        prediction, contents = None, self._contents(point)
+        if point.get("lmax", 0) > self.description.multipoles.lmax:
+            raise OutsideDomain(f"l = {point['lmax']} is beyond the trained multipoles")
         if need is Need.SPECTRA:
-            background, acoustics, prediction = self._emulate_spectra(point)
+            background, acoustics, prediction = self._emulate_spectra(point, contents)
             derived = acoustics._asdict()
         else:
-            background = self._background(self._contents(point), point, self._wide_sound)
+            background = self._background(contents, point, self._wide_sound)
             derived = self._wide_sound.acoustics(background)._asdict() if need else {}
         h2 = (background.H0 / 100) ** 2
         derived["H0"] = background.H0
@@ -148,18 +145,21 @@ class Surrogate:
         return sound.from_angle(contents, theta, cosmomc, self._H0_range)
 
     def _check_box(self, values: Mapping[str, Any]) -> None:
-        for name, (low, high) in self.description.box.items():
-            if name in values and not low - 1e-12 <= values[name] <= high + 1e-12:
+        for name in self.description.box.keys() & values.keys():
+            low, high = self.description.box[name]
+            if not low - 1e-12 <= values[name] <= high + 1e-12:
                 raise OutsideDomain(f"{name} = {values[name]:.5g} is not in {low:g} to {high:g}")
 
     def _emulate_spectra(
-        self, point: Mapping[str, Any]
+        self, point: Mapping[str, Any], contents: Contents
     ) -> tuple[Background, Acoustics, Prediction]:
-        contents = self._contents(point)
-        self._check_box(point)
-        if point.get("lmax", 0) > self.description.multipoles.lmax:
-            raise OutsideDomain(f"l = {point['lmax']} is beyond the trained multipoles")
+        self._check_box(point)  # before the search for H0, which may fail outside it
         background = self._background(contents, point, self._sound)
+        return background, *self._predict(background, point)
+
+    def _predict(
+        self, background: Background, point: Mapping[str, Any]
+    ) -> tuple[Acoustics, Prediction]:
         self._check_box({"H0": background.H0, "logA": math.log(max(1e10 * point["As"], 1e-300))})
         acoustics = self._sound.acoustics(background)
         features = self._features(background, acoustics, point)
@@ -171,5 +171,5 @@ class Surrogate:
                 continue
             # The box bounds w0 and wa. A table is bounded by the growth that it gives.
             if self.family is CPL or np.abs(zone.growth_limits.dot(vector)).max() <= 1:
-                return background, acoustics, Prediction(zone, features, vector)
+                return acoustics, Prediction(zone, features, vector)
         raise OutsideDomain("the growth history is unlike those that were trained")

@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 from cobaya_djs.components.cmb import Gaussian
 from cobaya_djs.errors import InputError
 from cobaya_djs.inference.fitting import Fit, best_fit, refit, stood_in_for, with_residuals
-from cobaya_djs.inference.parallel import parallel_map
 from cobaya_djs.inference.runs import SharedModel
-from cobaya_djs.inference.stores import job_key
 from cobaya_djs.inference.summary import as_text
+from cobaya_djs.jobs.parallel import parallel_map
+from cobaya_djs.jobs.stores import job_key
 from cobaya_djs.storage import Array, fingerprint
 
 IDEALS = {"bias": 0.0, "scatter": 1.0, "cover68": 0.68, "cover95": 0.95}

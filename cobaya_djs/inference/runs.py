@@ -10,10 +10,13 @@ from uuid import uuid4
 
 from cobaya.log import LoggedError
 from cobaya.model import get_model
+from cobaya.parameterization import expand_info_param
+from cobaya.theories.camb import CAMB
 from cobaya.tools import deepcopy_where_possible
 from cobaya.yaml import InputSyntaxError, yaml_load_file
 
-from cobaya_djs.cosmology.families.cpl import FAMILY as CPL
+from cobaya_djs.components.emulator import Emulator
+from cobaya_djs.components.own_camb import camb_options
 from cobaya_djs.emulator.model import trained_model
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import PathLike
@@ -52,10 +55,10 @@ def is_simulated(info: dict[str, Any]) -> bool:
 
 
 @contextmanager
-def quiet_cobaya() -> Iterator[None]:
+def quiet_cobaya(quiet: bool = True) -> Iterator[None]:
     """Keep Cobaya's log out of a command's output, and pass its errors on as ours."""
     before = logging.root.manager.disable
-    logging.disable(logging.ERROR)
+    logging.disable(logging.ERROR if quiet else before)
     try:
         yield
     except LoggedError as error:
@@ -64,7 +67,9 @@ def quiet_cobaya() -> Iterator[None]:
         logging.disable(before)
 
 
-def build_model(info: Mapping[str, Any], packages_path: str | None = None) -> Any:
+def build_model(
+    info: Mapping[str, Any], packages_path: str | None = None, quiet: bool = True
+) -> Any:
     """The model of a run file or of a chain's record.
 
     Some options of the likelihoods are settled by what the run varies. The record has them, and
@@ -72,8 +77,12 @@ def build_model(info: Mapping[str, Any], packages_path: str | None = None) -> An
     """
     blocks = ("theory", "likelihood", "params", "prior", "packages_path")
     given = {block: info[block] for block in blocks if block in info}
-    with quiet_cobaya():
-        return get_model(given, packages_path=packages_path)
+    with quiet_cobaya(quiet):
+        model = get_model(given, packages_path=packages_path)
+    for theory in model.theory.values():
+        if isinstance(theory, Emulator):
+            theory.is_fitting = True  # a fit's far steps are like a sampler's far proposals
+    return model
 
 
 _shared: dict[str, Any] = {}
@@ -95,23 +104,19 @@ class SharedModel:
         return _shared[self.call]
 
 
-def _camb_options(emulator: Mapping[str, Any], params: Mapping[str, Any]) -> dict[str, Any]:
-    trained_with = trained_model(emulator.get("weights")).description.settings
-    settings = {**trained_with, **(emulator.get("extra_args") or {})}
-    extra_args = {name: value for name, value in settings.items() if name not in params}
-    if "wde_a_array" in extra_args:  # or camb would take the parameters that made the table
-        extra_args.update(CPL.defaults)
-    shared = {option: emulator[option] for option in ("requires", "path") if emulator.get(option)}
-    return {"extra_args": extra_args, **shared}
-
-
 def with_camb(info: Mapping[str, Any]) -> dict[str, Any]:
     """The same run with CAMB in the emulator's place, under the settings that it emulates."""
-    theory = {}
+    theory, params = {}, dict(info["params"])
     for name, block in (info.get("theory") or {}).items():
         options = block or {}
         if EMULATOR in (name, options.get("class")):
-            theory["camb"] = _camb_options(options, info["params"])
+            description = trained_model(options.get("weights")).description
+            passed_on = {key: options[key] for key in ("requires", "params") if options.get(key)}
+            renames = {**CAMB.get_defaults()["renames"], **(options.get("renames") or {})}
+            theory["camb"] = camb_options(options, description, params) | passed_on
+            theory["camb"]["renames"] = renames
+            if "S8" in params and expand_info_param(params["S8"]).get("derived") is True:
+                params["S8"] = {"derived": "lambda sigma8, omegam: sigma8 * (omegam / 0.3) ** 0.5"}
         else:
             theory[name] = options
-    return {**info, "theory": theory}
+    return {**info, "theory": theory, "params": params}

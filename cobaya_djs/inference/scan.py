@@ -19,10 +19,10 @@ from cobaya_djs.data.expansion import load_expansion
 from cobaya_djs.emulator.reference import shipped_surrogate
 from cobaya_djs.emulator.surrogate import Need
 from cobaya_djs.errors import Excluded, InputError
-from cobaya_djs.inference.parallel import parallel_map
-from cobaya_djs.inference.stores import job_key
 from cobaya_djs.inference.summary import as_text
 from cobaya_djs.inference.surfaces import Surfaces, lowest
+from cobaya_djs.jobs.parallel import parallel_map
+from cobaya_djs.jobs.stores import job_key
 from cobaya_djs.storage import Array
 
 Axis = tuple[str, float, float]

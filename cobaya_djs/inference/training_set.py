@@ -10,8 +10,8 @@ import numpy as np
 from cobaya import mpi
 
 from cobaya_djs.emulator.training.design import DESIGN, draw, training_sample
-from cobaya_djs.inference.parallel import parallel_map
-from cobaya_djs.inference.stores import job_key, load_task, stored_tasks
+from cobaya_djs.jobs.parallel import parallel_map
+from cobaya_djs.jobs.stores import job_key, load_task, stored_tasks
 from cobaya_djs.storage import Array
 
 # Of a row's largest value: CAMB's own numerical accuracy, to which machines may differ.

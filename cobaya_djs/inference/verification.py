@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from cobaya_djs.errors import InputError
 from cobaya_djs.inference.chains import Chain, effective_count, mean_and_sigma, recentred, wrapped
-from cobaya_djs.inference.parallel import parallel_map
 from cobaya_djs.inference.runs import SharedModel, with_camb
-from cobaya_djs.inference.stores import job_key
 from cobaya_djs.inference.summary import as_text
+from cobaya_djs.jobs.parallel import parallel_map
+from cobaya_djs.jobs.stores import job_key
 from cobaya_djs.storage import Array
 
 
@@ -39,7 +39,8 @@ class Verification:
                 f"{effective_count(importance):.1f} of {len(importance)} points. "
                 f"CAMB rejects {(importance == 0).sum()}.",
                 as_text(self.shifts),
-                f"The largest shift is {worst['shift']:+.4f} sigma, in {worst['parameter']}.",
+                f"The largest shift is {worst['shift']:+.4f} sigma, in {worst['parameter']}. "
+                f"No width changes by more than {self.shifts['width'].abs().max():.1%}.",
             ]
         )
 
@@ -103,7 +104,8 @@ def _importance(chain: Chain, rows: pd.DataFrame, exact_chi2: Array) -> pd.DataF
 
 
 def _shifts(chain: Chain, emulated: pd.DataFrame, exact: pd.DataFrame) -> pd.DataFrame:
-    """How far each mean moves from the `emulated` rows to the `exact` ones, in sigmas."""
+    """How far each mean moves from the `emulated` rows to the `exact` ones, in sigmas, and
+    by what fraction each width does."""
     [centred], names = recentred([chain]), chain.measured
 
     def moments(rows: pd.DataFrame) -> tuple[Array, Array]:
@@ -111,5 +113,7 @@ def _shifts(chain: Chain, emulated: pd.DataFrame, exact: pd.DataFrame) -> pd.Dat
         return mean_and_sigma(rows[names].to_numpy(), rows["weight"].to_numpy())
 
     mean, sigma = moments(centred.rows)
-    shift = (moments(exact)[0] - moments(emulated)[0]) / sigma
-    return pd.DataFrame({"parameter": names, "mean": mean, "sigma": sigma, "shift": shift})
+    (new_mean, new_sigma), (old_mean, old_sigma) = moments(exact), moments(emulated)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a few points may share one value
+        changes = {"shift": (new_mean - old_mean) / sigma, "width": new_sigma / old_sigma - 1}
+    return pd.DataFrame({"parameter": names, "mean": mean, "sigma": sigma, **changes})

@@ -65,7 +65,8 @@ class Lengths(NamedTuple):
     def logarithms(self) -> Array:
         """Those of all three, side by side."""
         distance, hubble, rdrag = self
-        return np.asarray(np.log(np.concatenate((distance, hubble, np.atleast_1d(rdrag)), axis=-1)))
+        parts = distance, hubble, rdrag if getattr(rdrag, "ndim", 0) else [rdrag]
+        return np.asarray(np.log(np.concatenate(parts, axis=-1)))
 
 
 class Probes:
@@ -110,7 +111,7 @@ class Probes:
             self.data = np.append(self.data, whitener @ expansion.values)
 
     def lengths(self, background: Background, rdrag: Any) -> Lengths:
-        distance = background.transverse_distance(self.z_distance) / (1 + self.z_distance)
+        distance = background.angular_diameter_distance(self.z_distance)
         return Lengths(distance, background.hubble(self.z_hubble), rdrag)
 
     def predict(self, lengths: Lengths) -> Array:

@@ -7,10 +7,11 @@ from cobaya.theories.camb import CAMB
 
 from cobaya_djs import InputError
 from cobaya_djs.cosmology.parameters import BEST_FIT
-from cobaya_djs.emulator.surrogate import Surrogate
+from cobaya_djs.emulator.surrogate import Need, Surrogate
 from cobaya_djs.inference.runs import EMULATOR, build_model
 
 RENAMES = CAMB.get_defaults()["renames"]
+TRAINED = {"lens_potential_accuracy": 1}
 # Values that the emulator takes. Any other name gets one that it was not trained for.
 MOVED = {"ombh2": 0.023, "omch2": 0.115, "H0": 70, "tau": 0.07, "As": 2.2e-9, "ns": 0.98}
 MOVED |= {"mnu": 0.2, "w": -0.9, "wa": -0.4, "thetastar": 0.0105, "cosmomc_theta": 0.0105}
@@ -32,6 +33,17 @@ def moved(name):
     return {**point, name: MOVED.get(original, 0.37)}, original
 
 
+def assert_left_to_camb(info, name):
+    """CAMB gets the value, and a correction or else CAMB itself answers. Or it is refused."""
+    try:
+        theory = build_model(info).theory[EMULATOR]
+    except InputError as error:
+        assert name in str(error)
+    else:
+        assert theory.added(Need.SPECTRA).settings[name] == 0.37
+        assert name in theory.camb.inputs or theory.camb.options["extra_args"][name] == 0.37
+
+
 def test_the_emulator_and_the_surrogate_act_on_each_name_or_refuse_it():
     names, emulated = accepted_names(), {}
     assert {"omegak", "yhe", "nnu", "HMCode_logT_AGN", "sigma8"} < set(names)
@@ -39,13 +51,16 @@ def test_the_emulator_and_the_surrogate_act_on_each_name_or_refuse_it():
         point, original = moved(name)
         # `one` absorbs whatever no component claims.
         likelihood = {"one": None, "cobaya_djs.Gaussian": {"data": "simulated"}}
-        info = {"theory": {EMULATOR: None}, "likelihood": likelihood, "params": point}
+        info = {
+            "theory": {EMULATOR: {"extra_args": TRAINED}},
+            "likelihood": likelihood,
+            "params": point,
+        }
         in_options = {**info, "params": {key: point[key] for key in point if key != name}}
-        in_options["theory"] = {EMULATOR: {"extra_args": {name: point[name]}}}
+        in_options["theory"] = {EMULATOR: {"extra_args": {name: point[name], **TRAINED}}}
         if original not in MOVED:
-            for refused in (info, in_options):
-                with pytest.raises(InputError, match=original):
-                    build_model(refused)
+            for run in (info, in_options):
+                assert_left_to_camb(run, original)
             with pytest.raises(InputError, match=original):
                 Surrogate().spectra(point)
             continue

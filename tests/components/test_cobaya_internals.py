@@ -57,6 +57,19 @@ def test_post_is_told_from_a_run_that_has_the_likelihood_one():
     assert SEEN == [False, True], MEND
 
 
+def test_a_run_is_told_from_a_script_and_a_theory_notices_its_sampler():
+    class Noticing(internals.NoticesSampler, Likelihood):
+        params = {"x": None}  # noqa: RUF012
+
+        def logp(self, x, **_):
+            return 0.0
+
+    info = toy(noticing=Noticing)
+    models = get_model(info), cobaya.run(info)[1].model
+    found = [(internals.is_run(each), each.likelihood["noticing"].has_sampler) for each in models]
+    assert found == [(False, False), (True, True)], MEND
+
+
 def test_the_posterior_can_skip_its_checks():
     model = get_model(toy())
     assert internals.quick_posterior(model, np.array([1.0])).logpost == model.logpost([1]), MEND

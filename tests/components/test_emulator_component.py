@@ -1,9 +1,11 @@
+import cobaya
 import numpy as np
 import pytest
 from cobaya.likelihood import Likelihood
 
 from cobaya_djs import InputError
 from cobaya_djs.cosmology.parameters import BEST_FIT
+from cobaya_djs.emulator.derived import FORMULAS
 from cobaya_djs.inference.runs import EMULATOR, build_model, with_camb
 
 Z = np.array([0.0, 0.5, 2.3])
@@ -14,7 +16,8 @@ NEEDS = {
         for name in ("Hubble", "angular_diameter_distance", "comoving_radial_distance")
     },
 }
-DERIVED = dict.fromkeys(["omegam", "omegal", "rdrag", "sigma8", "thetastar", "zdrag"])
+NEEDS |= {name: {"z": Z} for name in ("fsigma8", "sigma8_z")}
+DERIVED = dict.fromkeys({*FORMULAS, "omegal", "YpBBN", "yheused", "S8"} - {*BEST_FIT, "omk"})
 
 
 class Sky(Likelihood):
@@ -57,11 +60,13 @@ def test_it_is_a_drop_in_for_camb_inside_its_domain_and_out(omch2, calls, tolera
         ("Hubble", {"units": "1/Mpc"}),
         ("angular_diameter_distance", {}),
         ("comoving_radial_distance", {}),
+        ("fsigma8", {}),
+        ("sigma8_z", {}),
     ]:
         for z in (Z, 0.5):
             got, want = (getattr(each, f"get_{getter}")(z, **options) for each in (ours, theirs))
             assert got.shape == want.shape
-            assert got == pytest.approx(want, rel=3e-5, abs=1e-9)
+            assert got == pytest.approx(want, rel=3e-4 if "sigma" in getter else 3e-5, abs=1e-9)
     emulator = ours.model.theory[EMULATOR]
     with caplog.at_level("INFO"):
         emulator.close()
@@ -83,28 +88,19 @@ def test_without_spectra_it_takes_any_densities_curvature_and_neutrinos():
     assert derived == pytest.approx(expected, rel=1e-4)
     distances = [each.get_angular_diameter_distance(Z) for each in (ours, theirs)]
     assert distances[0] == pytest.approx(distances[1], rel=1e-5)
-    assert not ours.model.theory[EMULATOR].counts
+    assert ours.model.theory[EMULATOR].counts == {"background": 1}
 
 
 @pytest.mark.parametrize(
     ("params", "options", "message"),
     [
-        ({"nnu": {"prior": [2, 4]}}, {}, "not trained for the parameter `nnu`"),
-        ({"Alens": 1.1}, {}, "not trained for `Alens: 1.1`"),
         ({"w": "omit", "w0": -0.9}, {}, "Rename the parameter `w0` to `w`"),
         ({"w": "omit", "w0": -0.9, "wa": "lambda w0: -1 - w0"}, {}, "Rename the parameter"),
         ({"thetastar": 0.0104}, {}, "exactly one of"),
-        ({"ns": "omit", "sigma8": None}, {}, "needs ns"),
-        ({}, {"extra_args": {"dark_energy_model": "fluid"}}, "only for ppf"),
-        ({}, {"extra_args": {"halofit_version": "takahashi"}}, "not trained for `halofit_version"),
         ({}, {"extra_args": {"mnu": 0.1}}, "given twice"),
         ({}, {"extra_args": {"use_tabulated_w": True}}, "needs both"),
         ({}, {"extra_args": {"theta_H0_range": 40}}, "list of finite numbers"),
-        ({}, {"path": "my_camb"}, "of your own"),
-        ({"omegak": 0.05}, {}, "not trained for `omk: 0.05`"),
-        ({"curvature": 0.05}, {"renames": {"curvature": "omk"}}, "not trained for `omk"),
         ({"omegabh2": 0.022}, {}, "`ombh2` is given twice"),
-        ({"zrei": None}, {"params": {"zrei": {"derived": True}}}, "does not derive zrei"),
         ({}, {"extra_args": ["ppf"]}, "names and values"),
         ({"mnu": "omit"}, {"extra_args": {"mnu": "0.06 eV"}}, "must be a finite number"),
         ({}, {"extra_args": {"theta_H0_range": ["low", "high"]}}, "list of finite numbers"),
@@ -112,17 +108,72 @@ def test_without_spectra_it_takes_any_densities_curvature_and_neutrinos():
         ({}, {"extra_args": {"use_tabulated_w": True, "wde_a_array": "all"}}, "list of finite"),
         ({}, {"extra_args": {"use_tabulated_w": "no", "wde_a_array": [0.1, 1]}}, "needs both"),
         ({}, {"weights": 3}, "path of an emulator file"),
+        ({}, {"correction": True}, "path of a file, or false"),
+        ({}, {"correction": "nowhere.npz"}, "Cannot read nowhere"),
+        ({}, {"path": "my_camb"}, "Could not find CAMB"),
+        (
+            {},
+            {"extra_args": {"halofit": "takahashi", "kmx": 2}},
+            "(no setting `(halofit|kmx)`.*){2}",
+        ),
+        ({}, {"extra_args": {"halofit_version": "takahasi"}}, "among.* halofit_version"),
+        ({}, {"extra_args": {"dark_energy_model": "ppff"}}, "refuses a model"),
+        ({"zrei": 8}, {}, "only one of `tau` and `zrei`"),
+        (
+            {"w": {"prior": [-2, 0]}, "wa": -0.2},
+            {"extra_args": {"dark_energy_model": "fluid"}},
+            "ppf",
+        ),
     ],
 )
-def test_what_was_not_trained_is_refused_at_start_up(params, options, message):
+def test_bad_options_are_refused_at_start_up(params, options, message):
     with pytest.raises(InputError, match=message):
         build_model({**bare(params, **options), "likelihood": {"sky": Sky, "one": None}})
 
 
-@pytest.mark.parametrize("wanted", [{"bb": 100}, {"tt": 4000}])
-def test_spectra_that_it_lacks_are_refused(wanted):
-    with pytest.raises(Exception, match="use `camb:`"):
-        evaluated(bare(), {"Cl": wanted})
+def test_all_that_is_out_of_reach_is_refused_in_one_message():
+    power = {"Pk_interpolator": {"z": [0, 1], "k_max": 2}, "unlensed_Cl": {"tt": 100}}
+    needs = {**power, "Cl": {"pe": 100, "tt": 20_000}}
+    likelihood = {"lss": {"external": lambda _self=None: 0, "requires": needs}}
+    with pytest.raises(InputError, match="by `camb:`") as error:
+        build_model({**bare(external_primordial_pk=True), "likelihood": likelihood})
+    for name in (*power, "PE", "beyond 12000", "external_primordial_pk"):
+        assert name in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"halofit_version": "mead2020", "AccuracyBoost": 1, "lmax": 2000, "pivot_scalar": 0.05},
+        {"dark_energy_model": "DarkEnergyFluid", "standard_neutrino_neff": 3.044, "omk": 0},
+    ],
+)
+def test_cambs_defaults_need_no_call_and_no_correction(settings):
+    theory = evaluated(bare(extra_args=settings))[0].model.theory[EMULATOR]
+    assert (theory.counts, theory.fitted) == ({"core": 1}, None)
+
+
+def test_derived_parameters_may_be_declared_in_the_theorys_own_block():
+    info = bare(params={"zrei": {"derived": True}})
+    assert evaluated(info)[1] == pytest.approx([7.68], abs=0.01)  # Planck 2018 VI, Table 1
+
+
+@pytest.mark.parametrize(("name", "stands_for"), [("zrei", "tau"), ("sigma8", "As")])
+def test_a_stand_in_is_converted_to_the_input_that_gives_it(name, stands_for):
+    provider, (value,) = evaluated(bare({name: None}))
+    theory = provider.model.theory[EMULATOR]
+    point = {**BEST_FIT, name: value, stands_for: 2e-9}
+    found = theory.emulating([]).answer(point).guess.point[stands_for]
+    assert found == pytest.approx(BEST_FIT[stands_for], rel=1e-4)
+
+
+def test_it_can_drag_without_a_nuisance_parameter():
+    params = {"omch2": {"prior": [0.1, 0.14], "ref": 0.12}, "ns": {"prior": [0.9, 1], "ref": 0.96}}
+    info = {**bare(params), "likelihood": {"cobaya_djs.Gaussian": {"data": "simulated"}}}
+    for block in params.values():
+        block["proposal"] = 1e-3
+    sampler = cobaya.run({**info, "sampler": {"mcmc": {"drag": True, "max_samples": 20}}})[1]
+    assert len(sampler.collection) == 20
 
 
 def test_seeded_draws_over_the_prior_are_finite_or_excluded_without_camb(packages, shipped):
@@ -136,15 +187,6 @@ def test_seeded_draws_over_the_prior_are_finite_or_excluded_without_camb(package
     assert np.all(values < np.inf)
     assert np.isfinite(values).mean() > 0.2
     assert model.theory[EMULATOR].counts["CAMB"] == 0
-
-
-def test_a_camb_in_the_packages_folder_is_not_passed_over(tmp_path):
-    (tmp_path / "code/CAMB/camb").mkdir(parents=True)
-    with pytest.raises(InputError, match="may be modified"):
-        build_model(bare(), str(tmp_path))
-    assert np.isfinite(
-        build_model(bare({"omegam": None}, path="global"), str(tmp_path)).logpost({})
-    )
 
 
 @pytest.mark.parametrize("table", [{0.1: -0.7, 1: -0.8}, {0.01: -0.5, 0.3: -1.3, 0.6: -1, 1: -0.7}])

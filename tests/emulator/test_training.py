@@ -6,17 +6,16 @@ import pytest
 from cobaya_djs import InputError, OutsideDomain, Surrogate
 from cobaya_djs.cosmology.acoustics import recombination_state
 from cobaya_djs.cosmology.parameters import BEST_FIT
+from cobaya_djs.emulator.fits import CLUSTERING, RECOMBINATION, clustering_state, load_fit
 from cobaya_djs.emulator.model import SHIPPED, TrainedModel
-from cobaya_djs.emulator.polynomial import Polynomial
-from cobaya_djs.emulator.recombination import wide_recombination
-from cobaya_djs.emulator.training import design, recombination
+from cobaya_djs.emulator.training import design, fits
 from cobaya_djs.emulator.training.network import fit_network
 from cobaya_djs.emulator.training.polynomial import fit_polynomial
+from cobaya_djs.emulator.training.regression import fit_regression
 from cobaya_djs.errors import Excluded
 from cobaya_djs.inference import training_set as training
 from cobaya_djs.report import train as command
 from cobaya_djs.report.train import train
-from cobaya_djs.storage import load_arrays
 
 POINTS = np.column_stack([np.ones(300), np.random.default_rng(0).uniform(2, 5, (300, 3))])
 
@@ -112,11 +111,25 @@ def test_a_set_with_another_design_or_other_outputs_is_kept_but_not_used(
     assert set(stored) <= set(contents(tmp_path))
 
 
-def test_a_small_wide_fit_of_recombination_is_near_the_shipped_one(tmp_path):
-    recombination.fit_wide_recombination(tmp_path / "fit.npz", 64)
-    arrays, header = load_arrays(tmp_path / "fit.npz", "recombination")
-    state = recombination_state(design.background_of(BEST_FIT))
-    small = recombination.FittedRecombination(
-        Polynomial.from_arrays(arrays, ""), header["variables"]
-    )
-    assert small(state) == pytest.approx(wide_recombination()(state), rel=0.01)
+def test_small_fits_are_near_the_shipped_ones(tmp_path):
+    fits.make_recombination(tmp_path / "recombination.npz", 128)
+    fits.make_clustering(tmp_path / "clustering.npz", 8)
+    background = design.background_of(BEST_FIT)
+    small, shipped = (load_fit(path) for path in (tmp_path / "recombination.npz", RECOMBINATION))
+    state = recombination_state(background)
+    assert small(state) == pytest.approx(shipped(state), rel=0.01)
+    state = clustering_state(background, np.array([0.5]), np.array([0.76]))
+    small, shipped = (load_fit(path) for path in (tmp_path / "clustering.npz", CLUSTERING))
+    assert small.polynomial(state) == pytest.approx(shipped.polynomial(state), abs=0.005)
+
+
+def test_a_regression_finds_the_variables_that_matter_and_averages_noise():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (140, 15))
+    shapes = np.linalg.qr(rng.standard_normal((50, 2)))[0].T
+    truth = np.column_stack([30 * x[:, 3] + 5 * x[:, 3] ** 2, x[:, 3] * x[:, 7]]) @ shapes
+    noisy = truth + rng.normal(0, 0.02, truth.shape)
+    fitted = fit_regression(x[:40], noisy[:40], np.ones(50), np.ones(40))
+    found = np.array([fitted.amplitudes(x[:40], row) @ fitted.basis for row in x[40:]])
+    assert np.std(found - truth[40:]) < 0.01
+    assert set(np.argsort(fitted.metric)[-2:]) == {3, 7}

@@ -1,6 +1,6 @@
 import pytest
 
-from cobaya_djs.inference.parallel import parallel_map
+from cobaya_djs.jobs.parallel import parallel_map
 
 
 def test_a_stopped_map_computes_only_what_is_missing(tmp_path):

@@ -11,8 +11,8 @@ from cobaya.likelihood import Likelihood
 
 from cobaya_djs import InputError, compare, coverage, scan, verify
 from cobaya_djs.cli import main
-from cobaya_djs.inference.parallel import parallel_map
 from cobaya_djs.inference.surfaces import Surfaces
+from cobaya_djs.jobs.parallel import parallel_map
 from cobaya_djs.report.resuming import resumable
 from cobaya_djs.storage import refuse_overwrite, save_arrays
 

@@ -12,14 +12,14 @@ from cobaya_djs.cosmology.acoustics import BEFORE_PIVOT, Sound
 from cobaya_djs.data.simulated_sky import planck_like_variance
 from cobaya_djs.emulator.description import Bounds
 from cobaya_djs.emulator.features import Features, damped_amplitude
+from cobaya_djs.emulator.fits import Fit
 from cobaya_djs.emulator.model import TrainedModel
 from cobaya_djs.emulator.polynomial import Polynomial
-from cobaya_djs.emulator.recombination import FittedRecombination
 from cobaya_djs.emulator.splines import SplineSum
 from cobaya_djs.emulator.training.design import ABOUT, DESIGN, background_of, friedmann
+from cobaya_djs.emulator.training.fits import fit_recombination
 from cobaya_djs.emulator.training.network import fit_network
 from cobaya_djs.emulator.training.polynomial import fit_polynomial
-from cobaya_djs.emulator.training.recombination import fit_recombination
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array
 
@@ -178,12 +178,13 @@ def _fit_low(points: _Set) -> dict[str, Array]:
     return first.arrays("temperature/") | second.arrays("polarisation/")
 
 
-def _with_features(samples: Sequence[Sample]) -> tuple[_Set, FittedRecombination]:
+def _with_features(samples: Sequence[Sample]) -> tuple[_Set, Fit]:
     backgrounds = [background_of(sample) for sample in samples]
     early = np.array([abs(each.dark_fraction[BEFORE_PIVOT]) for each in backgrounds])
     importance = 1 / (1 + early / DESIGN.zones[0].most_early)
+    epochs = [[float(sample["zstar"]), float(sample["zdrag"])] for sample in samples]
     recombination = fit_recombination(
-        backgrounds, samples, DESIGN.recombination, _RECOMBINATION_TERMS, importance
+        backgrounds, epochs, DESIGN.recombination, _RECOMBINATION_TERMS, importance
     )
     families = [friedmann(tabulated).family for tabulated in (False, True)]
     sound = Sound(families[0], replace(recombination, limits=None))

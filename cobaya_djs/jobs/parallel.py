@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from cobaya_djs.errors import InputError
-from cobaya_djs.inference.stores import load_task, save_task, stored_tasks
+from cobaya_djs.jobs.stores import load_task, save_task, stored_tasks
 from cobaya_djs.storage import Array
 
 Task = Callable[[int], Mapping[str, Any]]

@@ -6,8 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from cobaya import mpi
+from cobaya.tools import get_cache_path
 
 from cobaya_djs.storage import Array, fingerprint, load_arrays, save_arrays
+
+
+def cache() -> Path:
+    """Where work is kept that no run has to name: beside Cobaya's own cache."""
+    return Path(get_cache_path(), "cobaya_djs")
 
 
 def _without_renames(value: Any) -> Any:

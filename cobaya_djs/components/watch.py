@@ -1,0 +1,65 @@
+"""Stops a chain that goes where its survey said that it would not."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cobaya_djs.errors import InputError
+from cobaya_djs.jobs.stores import save_task
+from cobaya_djs.storage import Array
+
+# So many far points as likely as the posterior's own, and this share of all points, are no chance.
+_FEWEST, _SHARE = 30, 0.01
+_LOST = 5000  # far points on end
+
+
+class Watch:
+    """The witness's `level` is the ln posterior above which most of the surveyed posterior lies.
+
+    The points that were missed are kept in `store`, where the next survey finds them.
+    """
+
+    def __init__(self, model: Any, witness: Mapping[str, Any], store: Path | None) -> None:
+        self._model, self._witness, self._store, self._on_end = model, witness, store, 0
+        self._missed: list[Array] = []
+        self._pending: tuple[Any, Array] | None = None
+
+    def note(self, answer: Any) -> None:
+        """The current point is far."""
+        self._pending = answer, np.array([*self._model.parameterization.sampled_params().values()])
+
+    def check(self, theory: Any, points: int) -> None:
+        """Before the next point, while the likelihoods still hold their values at the last."""
+        self._on_end = self._on_end + 1 if self._pending else 0
+        if self._on_end > _LOST:
+            pairs = zip(
+                self._model.parameterization.sampled_params(),
+                self._witness["points"][0],
+                strict=True,
+            )
+            raise InputError(
+                "The chain stays far from the posterior, where the emulator was not tested. Start "
+                f"it nearer, with `ref` at {', '.join(f'{name}: {x:.5g}' for name, x in pairs)}."
+            )
+        if not self._pending:
+            return
+        (answer, point), self._pending = self._pending, None
+        states = [each.current_state for each in self._model.likelihood.values()]
+        if theory.current_state.get("answer") is not answer or not all(states):
+            return
+        if (
+            sum(state["logp"] for state in states) + self._model.prior.logp(point)
+            > self._witness["level"]
+        ):
+            self._missed.append(point)
+        if len(self._missed) > max(_FEWEST, _SHARE * points):
+            mend = "Start anew without that correction"
+            if self._store:
+                save_task(self._store, 0, {"points": np.array(self._missed)})
+                mend = "Start again with --force"
+            raise InputError(
+                "The chain has found a part of the posterior that the survey at start-up missed, "
+                f"and the emulator was not tested there. {mend}, and it learns that part too."
+            )

@@ -1,0 +1,138 @@
+"""What a run's own CAMB adds to the emulator, fitted where the run's posterior lies."""
+
+import base64
+import io
+import math
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cobaya_djs.emulator.outputs import Outputs
+from cobaya_djs.errors import InputError
+from cobaya_djs.storage import Array, PathLike, fingerprint, load_arrays, packed, save_arrays
+
+SHIPPED = Path(__file__).with_name("corrections")
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Kernel regression: outputs = k(x) @ weights @ basis, with an entry of k for each call.
+
+    k = sum_p orders[p] s^p, where s = sum_i metric[i] x_i x'_i for the call at x'. A rough
+    function has no orders, and k = exp(-|sum_i metric[i] (x_i - x'_i)|).
+    """
+
+    metric: Array
+    orders: Array
+    weights: Array
+    basis: Array
+
+    def amplitudes(self, calls: Array, x: Array) -> Array:
+        """Of the rows of `basis`."""
+        if not self.orders.size:
+            distances = abs(calls.dot(self.metric) - x.dot(self.metric))
+            return np.asarray(np.exp(-distances).dot(self.weights))
+        s = calls.dot(self.metric * x)
+        constant, *middle, kernel = self.orders.tolist()
+        for order in reversed(middle):
+            kernel = kernel * s + order
+        return np.asarray((kernel * s + constant).dot(self.weights))
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`about` has:
+
+    - `on`: the shipped corrections that this one is added to;
+    - `inputs`, `settings`, `camb`: what the run adds, as varied inputs, fixed values and code;
+    - `outputs`, and `variables`, which with the `inputs` name the columns of `calls` and `region`;
+    - `calls` and `error`: the number made, and the rms error of chi2 at points left out;
+    - `witness`: ln posterior at a few points, if that is known to lie where the result was tested;
+    - `slight`: whether it is so small that it holds, as at its region's edge, in all the domain.
+
+    One with no arrays only records that the shipped ones are enough.
+    """
+
+    about: Mapping[str, Any]
+    arrays: Mapping[str, Array]
+
+    @cached_property
+    def outputs(self) -> Outputs:
+        return Outputs(**self.about.get("outputs", {}))
+
+    @cached_property
+    def regressions(self) -> dict[str, Regression]:
+        names = {key.partition("/")[0] for key in self.arrays if "/" in key}
+        return {
+            name: Regression(
+                *(self.arrays[f"{name}/{part.name}"].astype(float) for part in fields(Regression))
+            )
+            for name in names
+        }
+
+    def position(self, variables: Mapping[str, float], point: Mapping[str, Any]) -> Array:
+        """The variables and then the inputs, scaled so that its region is -1 to 1."""
+        values = [variables[name] for name in self.about["variables"]]
+        values += [point[name] for name in self.about["inputs"]]
+        centre, half = self.arrays["region"]
+        return np.asarray((values - centre) / half)
+
+    def reach(self, position: Array) -> float:
+        """How many times as far out a position is as the edge of the region that was tested.
+
+        That is a box. A run's own correction knows only the ellipsoid in it that has a `shape`.
+        """
+        reach = float(abs(position).max())
+        if "shape" in self.arrays:
+            unit = self.arrays["shape"].dot(position)
+            return max(reach, math.sqrt(unit.dot(unit)))
+        return reach
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(*(self.arrays[name] for name in sorted(self.arrays)))
+
+    def stack(self) -> "list[Correction]":
+        """All that a run with this correction adds, in order."""
+        below = [shipped_corrections()[name] for name in self.about["on"]]
+        return [*below, self] if self.arrays else below
+
+    def summary(self) -> str:
+        parts = [f"the shipped `{name}`" for name in self.about["on"]]
+        if self.arrays:
+            calls, error = self.about["calls"], self.about["error"]
+            parts.append(f"one from {calls} CAMB calls, with an error of {error:.2g} in chi2")
+        return f"Corrections: {', and '.join(parts) or 'none is needed'}."
+
+    def save(self, path: PathLike) -> None:
+        save_arrays(path, "correction", self.arrays, about=self.about)
+
+    @classmethod
+    def load(cls, source: PathLike | io.BytesIO) -> "Correction":
+        arrays, header = load_arrays(source, "correction")
+        if unknown := set(header["about"]["on"]).difference(_shipped_files()):
+            raise InputError(f"{source} rests on {', '.join(unknown)}. Upgrade cobaya-djs.")
+        return cls(header["about"], arrays)
+
+    def as_text(self) -> str:
+        """The file, in words that YAML can fold."""
+        text = base64.b64encode(packed("correction", self.arrays, about=self.about)).decode()
+        return " ".join(textwrap.wrap(text, 1000))
+
+    @classmethod
+    def from_text(cls, text: str) -> "Correction":
+        return cls.load(io.BytesIO(base64.b64decode(text + "==")))
+
+
+def _shipped_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.npz"))}
+
+
+@cache
+def shipped_corrections() -> dict[str, Correction]:
+    return {name: Correction.load(path) for name, path in _shipped_files().items()}
