@@ -127,7 +127,7 @@ def fast(info):
 
 def four_more():
     info = load_run(YAMLS / "joint_modes.yaml")
-    added = create_input(theory="camb", primordial="SFSR_t_nrun", geometry="omegak", bbn="YHe")
+    added = generated(primordial="SFSR_t_nrun", geometry="omegak", bbn="YHe")
     info["params"] |= {name: added["params"][name] for name in ("nrun", "r", "omk", "YHe")}
     return info
 
@@ -183,12 +183,14 @@ def growth():
 
 def no_cmb():
     """Calls to a converged chain, and the largest error of rdrag at 200 draws from the prior."""
-    wide = {"theory": "camb", "neutrinos": "one_heavy_planck", "like_bao": "BAO_desi_dr2"}
-    bbn = create_input(**wide, hubble="H", matter="omegab_h2, omegac_h2", geometry="omegak")
-    bbn["prior"] = {"bbn": "lambda ombh2: stats.norm.logpdf(ombh2, 0.02218, 0.00055)"}
-    des = create_input(**wide, hubble="H", matter="Omegab, Omegam", like_sn="DESDovekie")
+    common = {"like_cmb": input_database.none, "like_bao": "BAO_desi_dr2", "hubble": "H"}
+    bbn = generated(**common, geometry="omegak")
+    bbn["prior"] = {"bbn": "lambda ombh2: -(((ombh2 - 0.02218) / 0.00055) ** 2) / 2"}
+    des = generated(**common, matter="Omegab, Omegam", like_sn="DESDovekie")
     for name, info in picked({"desi_bbn": bbn, "dovekie_desi": des}):
-        info["theory"], info["params"]["rdrag"] = {EMULATOR: info["theory"]["camb"]}, None
+        unused = ("logA", "As", "ns", "tau", "zrei")
+        info["params"] = {k: v for k, v in info["params"].items() if k not in unused}
+        info["params"]["rdrag"] = None
         with empty_cache():
             model = cobaya.run(fast(info), debug=logging.ERROR)[1].model
         exact, errors = build_model(with_camb(info)), []

@@ -50,9 +50,9 @@ def names_used(path):
             yield getattr(node, field)
 
 
-def test_inference_draws_nothing_and_writes_only_to_a_store():
+def test_inference_draws_nothing_and_writes_nothing():
     found = {path.name: WRITERS & set(names_used(path)) for path in PACKAGE.glob("inference/*.py")}
-    assert {name: used for name, used in found.items() if used} == {"stores.py": {"save_arrays"}}
+    assert {name: used for name, used in found.items() if used} == {}
 
 
 @pytest.mark.parametrize(

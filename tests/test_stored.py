@@ -60,6 +60,14 @@ def test_training_goes_on_from_a_stored_set(tmp_path):
     assert point.stat().st_mtime_ns == written
 
 
+def test_a_chain_is_reweighted(tmp_path):
+    shutil.copytree(STORED / "chain", tmp_path, dirs_exist_ok=True)
+    post = {"suffix": "more", "add": {"params": {"omegam": None}}}
+    rows = cobaya.post({"output": str(tmp_path / "simulated"), "post": post})[1].samples(True)
+    expected = (rows["omch2"] + 0.022383 + 0.000645) / (rows["H0"] / 100) ** 2
+    assert rows["omegam"].to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-5)
+
+
 def test_a_chain_resumes(tmp_path):
     shutil.copytree(STORED / "chain", tmp_path, dirs_exist_ok=True)
     before = np.loadtxt(tmp_path / "simulated.1.txt")

@@ -27,7 +27,10 @@ class RecordsOptions:
             info if isinstance(info, dict) and not options.get("standalone", True) else {}
         )
         self.settled: dict[str, Any] = {}
-        super().__init__(info or {}, *args, **options)  # type: ignore[call-arg]
+        # `post` builds theories from a chain's record, without the options that came after it.
+        defaults = self.get_defaults()  # type: ignore[attr-defined]
+        missing = {key: defaults[key] for key in self._at_resume_prefer_new if key in defaults}
+        super().__init__({**missing, **(info or {})}, *args, **options)  # type: ignore[call-arg]
 
     def settle(self, option: str, value: Any) -> None:
         """Give an option its final value, here and in the chain's record."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,8 @@ class TableOfW(Component):
                     f"camb would take {' and '.join(shared)} beside the table. {_MEND}"
                 )
         own = set(self.family.defaults) - {*CPL.defaults, "w0"}
-        for name in (name for theory in takers for name in theory.input_params if name in own):
+        taken = (theory.get_attr_list_with_helpers("input_params") for theory in takers)
+        for name in own.intersection(chain(*taken)):
             raise InputError(
                 f"`{name}` is a parameter of both the family of w(a) and the cosmology. Rename the "
                 f"family's. If they are meant to be one, define it as `lambda {name}: {name}`."

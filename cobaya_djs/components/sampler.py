@@ -53,6 +53,8 @@ class FastMCMC(MCMC):
         self._obstacle = self._why_no_jumps()
         if self._obstacle:
             self.mpi_warning("No jumps, because %s. The steps are those of mcmc.", self._obstacle)
+        else:
+            self.max_tries.value = self._patience = _PATIENCE * self._patience
 
     def _why_no_jumps(self) -> str:
         params = self.model.parameterization.sampled_params_info().items()
@@ -158,7 +160,7 @@ class FastMCMC(MCMC):
         share = np.clip(5 * self._accepted / self._tried if self._tried else 1, *_SHARES)
         self._tried = self._accepted = 0
         self._chance = share * self._slow_steps / (1 - share + share * self._slow_steps)
-        self.max_tries.value = _PATIENCE * self._patience / (1 - self._chance)
+        self.max_tries.value = self._patience / (1 - self._chance)
 
     def _draw_jumps(self, mixture: Mixture) -> Iterator[tuple[Array, float]]:
         while True:

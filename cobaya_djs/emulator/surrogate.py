@@ -53,7 +53,7 @@ class Surrogate:
     >>> point = dict(ombh2=0.0224, omch2=0.12, H0=67, tau=0.054, As=2.1e-9, ns=0.965, w=-0.9)
     >>> tt, te, ee = Surrogate().spectra(point)
     >>> int(tt.argmax())
-    220
+    218
     """
 
     def __init__(

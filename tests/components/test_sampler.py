@@ -103,7 +103,7 @@ def test_jumps_take_no_more_than_their_share_of_slow_steps():
     }
     options = {"seed": 0, "measure_speeds": False, "max_samples": 1500, "Rminus1_stop": 0}
     run = cobaya.run({**info, "sampler": {"cobaya_djs.FastMCMC": options}})[1]
-    assert len(calls) < 0.2 * run.n_steps_raw
+    assert len(calls) - len(run._scouted) < 0.2 * run.n_steps_raw
     assert run.collection.cov(first=300) == pytest.approx(np.eye(3), abs=0.12)
 
 
