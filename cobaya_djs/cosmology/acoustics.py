@@ -72,7 +72,9 @@ def _state(ombh2: float, nnu: float, rate: float, slope: float) -> dict[str, flo
         "ln_ombh2": math.log(ombh2),
         "ln_rate": math.log(rate),
         "rate_slope": slope * U_PIVOT / rate,  # dln rate / dln u
-        "nnu": nnu,  # which sets the helium fraction
+        # These set the helium fraction. CAMB's table of it ends at those densities.
+        "nnu": nnu,
+        "ln_ombh2_of_bbn": math.log(min(max(ombh2, 0.005), 0.04)),
     }
 
 

@@ -29,8 +29,8 @@ _TODAY, _SLOPE = CPL.defaults
 # A margin about the priors of runs without the CMB, such as DES's, drawn in the logarithm. Dark
 # energy with w near 0 and little matter stands for any that still counts at last scattering.
 _WIDE_BOX = {
-    "ombh2": (0.0045, 0.11),
-    "omch2": (0.0008, 1.1),
+    "ombh2": (0.0008, 0.11),
+    "omch2": (0.0002, 1.1),
     "nnu": (0.9, 7.5),
     "mnu": (0.001, 3),
     "matter_share": (0.03, 0.5),
@@ -41,7 +41,7 @@ _CLUSTERING_BOX = {
     **{_TODAY: (-2, -0.2), _SLOPE: (-3, 1), "omk": (-0.1, 0.05), "nnu": (2, 4.5)},
     "root_mnu": (0, 0.9),
 }
-_WIDE_TERMS, _CLUSTERING_TERMS = 250, 60
+_WIDE_TERMS, _CLUSTERING_TERMS = 300, 60
 
 
 def _sobol(box: Mapping[str, Sequence[float]], count: int, log: bool) -> Iterator[dict[str, Any]]:
@@ -66,7 +66,7 @@ def fit_recombination(
     return Fit(polynomial, variables, dict(zip(variables, spans, strict=True)))
 
 
-def make_recombination(path: PathLike, points: int = 4096) -> None:
+def make_recombination(path: PathLike, points: int = 2048) -> None:
     backgrounds, outputs = [], []
     for point in _sobol(_WIDE_BOX, points, log=True):
         matter = point["ombh2"] + point["omch2"] + point["mnu"] / 93
@@ -76,7 +76,7 @@ def make_recombination(path: PathLike, points: int = 4096) -> None:
             derived = CambSolution(point, perturbations=False).derived
             outputs.append([derived["zstar"], derived["zdrag"], 1000 * np.log(derived["kd"])])
             backgrounds.append(background_of(point))
-    variables = ["one", "ln_ombh2", "ln_rate", "rate_slope", "nnu"]
+    variables = ["one", "ln_ombh2", "ln_rate", "rate_slope", "nnu", "ln_ombh2_of_bbn"]
     fit_recombination(backgrounds, outputs, variables, _WIDE_TERMS).save(path, camb=version("camb"))
 
 
