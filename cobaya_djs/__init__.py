@@ -23,6 +23,7 @@ _HOMES = {
     "ModesStatistic": "divergence.statistics",
     "PowerStatistic": "divergence.statistics",
     "PublishedStatistic": "divergence.statistics",
+    "RobustStatistic": "divergence.weightings.robust",
     "compare": "report.compare",
     "coverage": "report.coverage",
     "fisher": "report.fisher",

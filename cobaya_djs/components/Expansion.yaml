@@ -11,6 +11,7 @@ hubble: null
 # The covariance of your H(z) table
 hubble_covariance: null
 # chi2, or djs: the Jensen-Shannon divergence with each value weighted by 2 (value / sigma)^2.
+# robust: the form of that divergence that sets aside values that are several sigma off.
 # Or a module of your own that defines STATISTIC.
 statistic: chi2
 

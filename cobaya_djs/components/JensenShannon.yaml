@@ -1,4 +1,5 @@
 # power: the paper's modal fraction. modes: the weighting that loses no precision.
+# robust: 2% wider than the Gaussian, and sets aside bands that are several sigma off.
 # Or a module of your own that defines STATISTIC.
 weighting: power
 # calibrated: contours with the right coverage. A number N: -ln L = N D_JS, as published.

@@ -11,16 +11,25 @@ from cobaya_djs.storage import Array
 _ALMOST_ONE = 1 - 2**-53
 
 
+def contrast_divergence(contrast: Array) -> Array:
+    """D_JS in nats between the two-outcome distributions (1 + u) / 2 and (1 - u) / 2, for each u.
+
+    It is u atanh u + ln(1 - u^2) / 2, which reaches ln 2 at |u| = 1.
+    """
+    u = contrast * _ALMOST_ONE
+    terms: Array = np.log1p(-u * u) / 2
+    terms += u * np.arctanh(u)
+    return terms
+
+
 def shares(p: Array, q: Array) -> Array:
     """Each element's term of D_JS(p || q) in nats, for fractions with p + q > 0.
 
-    With m = (p + q) / 2 and u = (q - p) / (p + q) a term is m [u atanh u + ln(1 - u^2) / 2].
+    With m = (p + q) / 2 and u = (q - p) / (p + q) a term is m times `contrast_divergence(u)`.
     Unlike the sum of two Kullback-Leibler terms, this loses no digits when p is close to q.
     """
     total = p + q
-    u = (q - p) / total * _ALMOST_ONE
-    terms: Array = np.log1p(-u * u) / 2
-    terms += u * np.arctanh(u)
+    terms = contrast_divergence((q - p) / total)
     terms *= total / 2
     return terms
 

@@ -65,13 +65,16 @@ class Statistic(ABC):
         other._observe(_vector(data, "data", len(self.data)))
         return other
 
+    def _stage(self, model: ArrayLike) -> Array:
+        return self.linear(_vector(model, "model", len(self.data)))
+
     def chi2(self, model: ArrayLike) -> float:
         """-2 ln L."""
-        return self.evaluate(self.linear(_vector(model, "model", len(self.data))))[0]
+        return self.evaluate(self._stage(model))[0]
 
     def shares(self, model: ArrayLike) -> Array:
         """Each element's term of the divergence behind the likelihood, in nats."""
-        return self.evaluate(self.linear(_vector(model, "model", len(self.data))))[1]
+        return self.evaluate(self._stage(model))[1]
 
     def djs(self, model: ArrayLike) -> float:
         """That divergence, summed over the spectra."""

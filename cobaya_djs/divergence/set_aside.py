@@ -1,0 +1,43 @@
+"""Which data a robust likelihood sets aside.
+
+A likelihood that can do so has a method `set_aside() -> SetAside | None`, for the theory's current
+point. It returns None if its statistic keeps all data. The run's log and `fisher` then report it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cobaya_djs.storage import Array
+
+# A datum below this weight counts as set aside. It is then 3.4 sigma off, as is one good datum in
+# 1,700: about one in the largest of the shipped sets.
+LEAST_WEIGHT = 1 / 3
+_MOST_NAMED = 12
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """One entry for each datum, whether it is kept or not."""
+
+    labels: Sequence[str]  # as the user knows it: "TT l=465", "2011fe"
+    residuals: Array  # data less model, whitened by the symmetric root, in sigmas
+    weights: Array  # from 1 down to 0
+    position: Array  # along the plot's axis: a multipole or a redshift
+    axis: str = "Redshift $z$"
+    groups: Sequence[str] = ()  # the panel of each, such as its spectrum; by default all share one
+
+    @property
+    def indices(self) -> Array:
+        """Those of the data that are set aside, the furthest first."""
+        order = np.argsort(-abs(self.residuals), kind="stable")
+        return np.asarray(order[self.weights[order] < LEAST_WEIGHT])
+
+    def summary(self) -> str:
+        found = self.indices
+        named = [f"{self.labels[i]} ({self.residuals[i]:+.1f} sigma)" for i in found[:_MOST_NAMED]]
+        if len(found) > _MOST_NAMED:
+            named.append(f"and {len(found) - _MOST_NAMED} more")
+        count = f"{len(found) or 'none'} of {len(self.weights)} data set aside"
+        return f"{count}: {', '.join(named)}" if named else count
