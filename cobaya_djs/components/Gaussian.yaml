@@ -1,5 +1,5 @@
-# plik_lite, pla (the Planck archive's unbinned spectra), pla_binned, simulated, the path of a
-# description (.yaml) or of one table,
+# plik_lite, act_dr6, p_act, pla (the Planck archive's unbinned spectra), pla_binned, simulated,
+# the path of a description (.yaml, ours or candl's), of a SACC file or of one table,
 # or {TT: path, TE: path, EE: path, covariance: path, windows: {TT: path, ...}}.
 data: plik_lite
 # Any of TT, TE and EE. By default, all that the data have.

@@ -9,7 +9,7 @@ import numpy as np
 from cobaya_djs.components.cobaya_internals import is_post
 from cobaya_djs.components.comparison import Comparison, Mock, log_likelihood
 from cobaya_djs.components.described import DescribedLikelihood
-from cobaya_djs.components.overlaps import band_footprint
+from cobaya_djs.components.overlaps import band_footprints
 from cobaya_djs.components.projection import projector
 from cobaya_djs.components.sky import load_sky
 from cobaya_djs.components.templates import settle_templates, template_spectra
@@ -17,12 +17,16 @@ from cobaya_djs.components.theory_inputs import varies
 from cobaya_djs.data.bands import CMB_SPECTRA
 from cobaya_djs.data.calibration import OVERALL, Calibration, Nuisance
 from cobaya_djs.data.catalogue import named_set, shipped_sets
+from cobaya_djs.data.description import DataSet
 from cobaya_djs.data.simulated_sky import mock_bands
 from cobaya_djs.divergence.recipe import named_statistic
 from cobaya_djs.divergence.statistics import GaussianStatistic, Statistic
 from cobaya_djs.emulator.inputs import is_number
-from cobaya_djs.emulator.model import trained_model
-from cobaya_djs.emulator.reference import fiducial_spectra, standard_templates
+from cobaya_djs.emulator.reference import (
+    fiducial_spectra,
+    reference_fingerprint,
+    standard_templates,
+)
 from cobaya_djs.errors import Excluded, InputError
 from cobaya_djs.storage import Array, fingerprint
 
@@ -33,10 +37,17 @@ def _usual_nuisances() -> dict[str, Nuisance]:
     return {name: nuisance for name, nuisance in described if nuisance.optional}
 
 
+def _nuisances_of(data_set: DataSet | None, calibration: Any) -> Mapping[str, Nuisance]:
+    """Those of the data's description, unless the option `calibration` replaces them."""
+    if calibration is not None:
+        return {calibration: Nuisance()} if calibration and isinstance(calibration, str) else {}
+    return data_set.nuisances if data_set else {}
+
+
 def _spelled(nuisances: Mapping[str, Nuisance]) -> str:
     """Their names, and their powers if these are not the usual ones."""
     return " ".join(
-        name if each.powers == OVERALL else f"{name}{each.powers}"
+        f"{name}{'' if each.powers == OVERALL else each.powers}{dict(each.in_patch) or ''}"
         for name, each in sorted(nuisances.items())
     )
 
@@ -52,17 +63,13 @@ class Gaussian(DescribedLikelihood):
     calibration: Any
 
     @classmethod
-    def _nuisances_of(cls, options: Mapping[str, Any]) -> Mapping[str, Nuisance]:
-        """Those of the data's description, unless the option `calibration` replaces them."""
-        calibration = options["calibration"]
-        if calibration is not None:
-            return {calibration: Nuisance()} if calibration and isinstance(calibration, str) else {}
-        return next((data_set.nuisances for data_set in cls.described_sets(options)), {})
-
-    @classmethod
     def get_modified_defaults(cls, defaults: Any, input_options: Any = ()) -> Any:
         """Bring the nuisances into the run, with their priors."""
-        for name, nuisance in cls._nuisances_of({**defaults, **dict(input_options)}).items():
+        options = {**defaults, **dict(input_options)}
+        data_set = next(iter(cls.described_sets(options)), None)
+        if data_set and data_set.priors and options["calibration"] is None:
+            defaults["prior"] = dict(data_set.priors)
+        for name, nuisance in _nuisances_of(data_set, options["calibration"]).items():
             if nuisance.block and not nuisance.optional:
                 defaults["params"] = {**defaults.get("params", {}), name: dict(nuisance.block)}
         return defaults
@@ -73,8 +80,9 @@ class Gaussian(DescribedLikelihood):
                 f"`calibration` is the name of a parameter, or false, not {self.calibration!r}."
             )
         self.bands = load_sky(self.data, self.spectra, self.lmin, self.lmax, self.packages_path)
-        self.footprint = band_footprint(self.data, named_set(self.data, "cmb"), self.bands)
-        self._nuisances = self._nuisances_of(vars(self))
+        data_set = named_set(self.data, "cmb")
+        self.footprints = band_footprints(self.data, data_set, self.bands)
+        self._nuisances = _nuisances_of(data_set, self.calibration)
 
     def _present(self, nuisances: Mapping[str, Nuisance]) -> dict[str, Nuisance]:
         """Without the optional ones that the run lacks."""
@@ -86,7 +94,7 @@ class Gaussian(DescribedLikelihood):
 
     def uses(self, parameter: str) -> bool:
         nuisance = self._present(self._nuisances).get(parameter)
-        return nuisance is not None and bool(np.take(nuisance.powers, self.bands.spectrum).any())
+        return nuisance is not None and bool(nuisance.powers_of(self.bands).any())
 
     def fingerprint(self) -> str:
         # The calibration counts where it is not what the run's parameters would suggest.
@@ -147,7 +155,7 @@ class Gaussian(DescribedLikelihood):
             for index, name in enumerate(CMB_SPECTRA)
             if name in self.bands.names
         }
-        calibration = Calibration(self._present(self._nuisances), self.bands.spectrum)
+        calibration = Calibration(self._present(self._nuisances), self.bands)
         parts = projector(self.provider, windows, calibration.split(linear))
         value_of = self.provider.get_param
         return lambda: calibration.combine(parts(), value_of)
@@ -217,12 +225,12 @@ class JensenShannon(Gaussian):
         offered = {
             "data": bands.values,
             "covariance": bands.covariance,
-            "spectra": bands.spectrum,
+            "spectra": bands.series,
             "modes": bands.modes,
             "scale": self._scale,
         }
         if takes("reference") or takes("templates"):
-            self._emulator = trained_model().fingerprint
+            self._emulator = reference_fingerprint(bands.lmax)
             offered["reference"] = bands.bin(fiducial_spectra(bands.lmax))
         if takes("templates"):
             self.settle("templates", settle_templates(model, self.templates))

@@ -11,7 +11,7 @@ from cobaya.log import get_logger
 from cobaya.tools import VersionCheckError
 
 from cobaya_djs.components.base import Component
-from cobaya_djs.data.catalogue import named_set, shipped_sets
+from cobaya_djs.data.catalogue import named_set, parts_of, shipped_sets
 from cobaya_djs.data.description import OPTIONS, DataSet
 from cobaya_djs.data.download import download, folder_of, is_whole
 from cobaya_djs.errors import InputError
@@ -39,7 +39,8 @@ class DescribedLikelihood(Component, Likelihood):
     def get_desc(cls, info: Mapping[str, Any] | None = None) -> str:
         lines = [cleandoc(cls.__doc__ or "")]
         for data_set in cls.described_sets({**cls.get_defaults(), **(info or {})}):
-            keys = ",".join(data_set.citation_keys)
+            cited = (data_set, *parts_of(data_set))
+            keys = ",".join(key for each in cited for key in each.citation_keys)
             citation = rf" \cite{{{keys}}}" if keys else ""
             lines.append(f"Data: {data_set.title or data_set.name}{citation}.")
             if data_set.bibtex and not data_set.shipped:

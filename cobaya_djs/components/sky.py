@@ -4,12 +4,16 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
+import numpy as np
 from cobaya.tools import resolve_packages_path
 
 from cobaya_djs.data.band_checks import check_bands
-from cobaya_djs.data.bands import CMB_SPECTRA, LMIN, BandPowers
-from cobaya_djs.data.catalogue import named_set
+from cobaya_djs.data.bands import CMB_SPECTRA, LMIN, BandPowers, join
+from cobaya_djs.data.candl_sets import read_candl
+from cobaya_djs.data.catalogue import limits_beside, named_set, parts_of
+from cobaya_djs.data.description import DataSet
 from cobaya_djs.data.download import checked_files
+from cobaya_djs.data.sacc_files import read_sacc
 from cobaya_djs.data.simulated_sky import simulate_sky
 from cobaya_djs.data.spectra import (
     Reading,
@@ -30,8 +34,32 @@ def _simulate(seed: int) -> Reading:
 _READERS: dict[str, Callable[..., Reading]] = {
     "tables": read_tables,
     "plik_lite": read_plik_lite,
+    "sacc": read_sacc,
+    "candl": read_candl,
     "simulation": _simulate,
 }
+
+
+def _read(data_set: DataSet, packages_path: str | None) -> Reading:
+    """The parts of a set are independent, once each is cut where another takes over."""
+    if not (parts := parts_of(data_set)):
+        return data_set.read(_READERS, checked_files(data_set, packages_path))
+    cut = {}
+    for part in parts:
+        reading = _read(part, packages_path)
+        if not reading.has_covariance:
+            raise InputError(f"{data_set.source}: {part.name} has no covariance. Choose another.")
+        cut[part.name] = reading.bands.ending_by(limits_beside(parts, part.measures))
+    return Reading(join(cut, str(data_set.source)))
+
+
+def _check_patches(data_set: DataSet, bands: BandPowers) -> None:
+    for name, nuisance in data_set.nuisances.items():
+        for patch in set(nuisance.in_patch).difference(bands.patch):
+            raise InputError(
+                f"{data_set.source}: `{name}` has powers in `{patch}`, which is no patch of these "
+                f"data. They have {', '.join(filter(None, np.unique(bands.patch))) or 'none'}."
+            )
 
 
 def _spectrum_names(spectra: Any) -> list[str]:
@@ -56,8 +84,8 @@ def load_sky(
     if not all(isinstance(limit, Real) and not isinstance(limit, bool) for limit in limits):
         raise InputError(f"`lmin` and `lmax` must be numbers, not {lmin!r} and {lmax!r}.")
     if data_set := named_set(data, "cmb"):
-        files = checked_files(data_set, packages_path or resolve_packages_path())
-        reading = data_set.read(_READERS, files)
+        reading = _read(data_set, packages_path or resolve_packages_path())
+        _check_patches(data_set, reading.bands)
     elif is_one_table(data):
         reading = read_spectra({names[0] if names else "tt": data})
     else:

@@ -7,6 +7,7 @@ from typing import Any
 # give to its data under `measures`. eBOSS's LRGs include BOSS's CMASS.
 PATTERNS = {
     r"planck": "Planck",
+    r"\.actdr6(?!lens)\w*$": "ACT",
     r"^cobaya\.likelihoods\.base_classes\.sn\.": "the nearby supernovae",
     r"^cobaya\..*sixdf": "6dFGS",
     r"^cobaya\..*sdss_dr7_mgs": "SDSS MGS",

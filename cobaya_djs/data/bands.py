@@ -1,11 +1,11 @@
 """CMB band powers with their windows and covariance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from cobaya_djs.data.covariance import Covariance
 from cobaya_djs.errors import InputError
@@ -29,6 +29,16 @@ class BandPowers:
     windows: Any  # sparse (bands, lmax + 1): a band is its row times its spectrum's D_l
     errors: Array  # (2, bands): below and above, as the publisher quotes them
     simulated: bool = False
+    patches: Array | None = None  # each band's patch by name, if a spectrum has several
+
+    @property
+    def patch(self) -> Array:
+        return np.full(len(self.ell), "") if self.patches is None else self.patches
+
+    @property
+    def series(self) -> Array:
+        """For each band, a number that stands for its spectrum in its patch."""
+        return self.spectrum + len(CMB_SPECTRA) * np.unique(self.patch, return_inverse=True)[1]
 
     @property
     def lmax(self) -> int:
@@ -66,13 +76,24 @@ class BandPowers:
                 f"No {CMB_SPECTRA[index].upper()} band lies in {lmin:g} <= l <= {lmax:g}: they "
                 f"span {ell.min():g} to {ell.max():g}. Change `lmin`, `lmax` or `spectra`."
             )
+        return self.take(np.flatnonzero(keep))
+
+    def ending_by(self, limits: Mapping[str, float]) -> "BandPowers":
+        """The bands whose windows end by their spectrum's limit."""
+        last = (sparse.csr_array(self.windows != 0) * np.arange(self.windows.shape[1])).max(axis=1)
+        limit = np.array([limits.get(name, np.inf) for name in CMB_SPECTRA])[self.spectrum]
+        return self.take(np.flatnonzero(last.toarray().ravel() <= limit))
+
+    def take(self, keep: Array) -> "BandPowers":
+        """The bands with these indices, which must rise."""
         return replace(
             self,
+            patches=None if self.patches is None else self.patches[keep],
             spectrum=self.spectrum[keep],
             ell=self.ell[keep],
             values=self.values[keep],
-            covariance=self.covariance.select(keep),
-            windows=self.windows[np.flatnonzero(keep)],
+            covariance=self.covariance.select(np.isin(np.arange(len(self.ell)), keep)),
+            windows=self.windows[keep],
             errors=self.errors[:, keep],
         )
 
@@ -81,6 +102,53 @@ class BandPowers:
         parts = (self.ell, self.values, self.covariance.sigma, self.windows.data)
         total = np.float32(abs(self.covariance.matrix).sum())
         return fingerprint(*(part.astype(np.float32) for part in parts), str(total))
+
+
+class Series(NamedTuple):
+    """The bands of one spectrum in one patch."""
+
+    spectrum: str
+    patch: str
+    ell: Array
+    values: Array
+    windows: Any  # (bands, multipoles), from l = 0
+
+
+def assemble(series: Sequence[Series], matrix: Array, source: str) -> BandPowers:
+    """Bands in the order TT, TE, EE, from series in any order and their covariance in that one."""
+    counts = [len(each.ell) for each in series]
+    spectrum = np.repeat([CMB_SPECTRA.index(each.spectrum) for each in series], counts)
+    order = np.argsort(spectrum, kind="stable")
+    ell = np.concatenate([each.ell for each in series])[order]
+    values = np.concatenate([each.values for each in series])[order]
+    shapes = [sparse.csr_array(each.windows, copy=True) for each in series]
+    for shape in shapes:
+        if not (np.isfinite(values).all() and np.isfinite(shape.data).all()):
+            raise InputError(f"{source} holds NaN or infinity. Give finite bands and windows.")
+        if shape[:, MAX_MULTIPOLE + 1 :].count_nonzero():
+            raise InputError(
+                f"{source} has windows beyond l = {MAX_MULTIPOLE}. Remove those bands."
+            )
+        shape.resize(shape.shape[0], MAX_MULTIPOLE + 1)
+    windows = sparse.csr_array(sparse.vstack(shapes))[order]
+    windows.eliminate_zeros()
+    covariance = Covariance(matrix[np.ix_(order, order)], f"The covariance in {source}")
+    errors = np.tile(covariance.sigma, (2, 1))
+    patches = np.repeat([each.patch for each in series], counts)[order]
+    return BandPowers(spectrum[order], ell, values, covariance, windows, errors, patches=patches)
+
+
+def join(parts: Mapping[str, BandPowers], source: str) -> BandPowers:
+    """Independent sets of bands as one. Each becomes a patch of its name."""
+    series, matrices = [], []
+    for patch, bands in parts.items():
+        for name in bands.names:
+            own = np.flatnonzero(bands.spectrum == CMB_SPECTRA.index(name))
+            series.append(
+                Series(name, patch, bands.ell[own], bands.values[own], bands.windows[own])
+            )
+        matrices.append(sparse.csr_array(bands.covariance.matrix).toarray())
+    return assemble(series, linalg.block_diag(*matrices), source)
 
 
 def through_windows(windows: Any, spectra: Array) -> Array:

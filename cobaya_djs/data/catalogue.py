@@ -7,8 +7,10 @@ from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
-from cobaya_djs.data.description import OPTIONS, SHIPPED, DataSet, read_description
+from cobaya_djs.data.candl_sets import describe_candl, is_candl
+from cobaya_djs.data.description import OPTIONS, SHIPPED, DataSet, File, read_description
 from cobaya_djs.data.files import Source, is_path
+from cobaya_djs.data.sacc_files import is_sacc
 from cobaya_djs.errors import InputError
 
 
@@ -26,7 +28,7 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _meant_by(name: str) -> list[str]:
+def meant_by(name: str) -> list[str]:
     """What a user's entry in `measures` stands for, as the shipped sets spell it."""
     meant = [each for each in measured_by(shipped_sets()) if _plain(each) == _plain(name)]
     for data_set in () if meant else shipped_sets():
@@ -48,15 +50,34 @@ def named_set(source: Source, kind: str) -> DataSet | None:
             f"`{OPTIONS[kind]}: {source}` is neither a file nor a known data set. "
             f"Give the path of a table or a description, or one of: {', '.join(known)}."
         )
+    if kind == "cmb" and is_sacc(path):
+        skies, files = measured_by(sets_holding(path, kind)), {"path": File(path.name)}
+        return DataSet(path.absolute(), path.stem, kind, "sacc", files=files, measures=skies)
     if path.suffix.lower() not in (".yaml", ".yml"):
         return None
-    data_set = read_description(path)
+    data_set = describe_candl(path) if is_candl(path) else read_description(path)
     if data_set.kind != kind:
         raise InputError(
             f"{source} has `kind: {data_set.kind}`. Give it as `{OPTIONS[data_set.kind]}`."
         )
-    measures = dict.fromkeys(meant for name in data_set.measures for meant in _meant_by(name))
+    measures = dict.fromkeys(meant for name in data_set.measures for meant in meant_by(name))
     return replace(data_set, measures=tuple(measures))
+
+
+def parts_of(data_set: DataSet) -> list[DataSet]:
+    """The shipped sets of which a set consists, if any."""
+    known = {each.name: each for each in shipped_sets([data_set.kind]) if not each.parts}
+    for name in set(data_set.parts).difference(known):
+        raise InputError(
+            f"{data_set.source}: `{name}` cannot be in `parts`. Choose among {', '.join(known)}."
+        )
+    return [known[name] for name in data_set.parts]
+
+
+def limits_beside(data_sets: Collection[DataSet], skies: Collection[str]) -> dict[str, float]:
+    """For each spectrum, the last multipole at which these skies may be used beside those sets."""
+    found = [limits for each in data_sets for sky, limits in each.beside.items() if sky in skies]
+    return {name: min(limits[name] for limits in found) for name in found[0]} if found else {}
 
 
 def sets_holding(source: Source, kind: str) -> list[DataSet]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
+from cobaya_djs.data.bands import CMB_SPECTRA
 from cobaya_djs.data.calibration import Nuisance
 from cobaya_djs.data.files import checked_path
 from cobaya_djs.errors import InputError
@@ -21,12 +22,12 @@ OPTIONS = {"cmb": "data", "supernovae": "supernovae", "bao": "bao", "hubble": "h
 
 _KEYS: dict[str, Any] = {
     **dict.fromkeys(("kind", "reader", "name", "title", "folder", "if_counted_twice"), str),
-    **dict.fromkeys(("files", "options", "install", "nuisances", "same_as"), dict),
-    **dict.fromkeys(("measures", "file_patterns"), list),
+    **dict.fromkeys(("files", "options", "install", "nuisances", "same_as", "beside"), dict),
+    **dict.fromkeys(("measures", "file_patterns", "parts"), list),
     "chi2": (float, int),
     "bibtex": str,
 }
-_INSTALL_KEYS = {"cobaya": str, "shared": bool, "mirrors": list}
+_INSTALL_KEYS = {"cobaya": str, "shared": bool, "mirrors": list, "archive": str}
 _FILE_KEYS = {"path": str, "sha256": str}
 _WORDS = {str: "text", dict: "a mapping", list: "a list of names", bool: "true or false"}
 
@@ -64,6 +65,7 @@ class Install(NamedTuple):
     cobaya: str | None = None  # the likelihood whose installer does it
     shared: bool = False  # whether that folder serves other data too
     mirrors: tuple[str, ...] = ()  # or addresses, to which each file's path is appended
+    archive: str | None = None  # or the address of a tar archive that holds the files
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,10 @@ class DataSet:
     if_counted_twice: str = ""
     same_as: Mapping[str, Any] = field(default_factory=dict)  # Cobaya's likelihood: our options
     nuisances: Mapping[str, Nuisance] = field(default_factory=dict)
+    priors: Mapping[str, str] = field(default_factory=dict)  # that join several nuisances
+    # For a sky that includes this one, the multipole of each spectrum to which both may be used.
+    beside: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    parts: tuple[str, ...] = ()  # the shipped sets of which this one consists
     chi2: float | None = None  # at Planck's best fit
     bibtex: str = ""
 
@@ -139,6 +145,13 @@ def _file(entry: Any) -> File:
     return File(**_checked(entry, _FILE_KEYS, ("path",)))
 
 
+def _limits(sky: str, entry: Any) -> dict[str, float]:
+    limits = {str(k).lower(): v for k, v in entry.items()} if isinstance(entry, dict) else {}
+    if set(limits) != set(CMB_SPECTRA) or any(type(v) not in (int, float) for v in limits.values()):
+        raise InputError(f"`{sky}` under `beside` needs a multipole for each of TT, TE and EE.")
+    return limits
+
+
 def _parse(source: Path, block: Any) -> DataSet:
     entries = {"name": source.stem, **_checked(block, _KEYS, ("kind", "reader", "measures"))}
     files, nuisances = entries.pop("files", {}), entries.pop("nuisances", {})
@@ -146,6 +159,7 @@ def _parse(source: Path, block: Any) -> DataSet:
         source,
         files={str(role).lower(): _file(entry) for role, entry in files.items()},
         nuisances={name: Nuisance.described(name, entry) for name, entry in nuisances.items()},
+        beside={sky: _limits(sky, entry) for sky, entry in entries.pop("beside", {}).items()},
         install=Install(**_checked(entries.pop("install", {}), _INSTALL_KEYS, ())),
         **entries,
     )
@@ -153,6 +167,8 @@ def _parse(source: Path, block: Any) -> DataSet:
         raise InputError(f"`kind` is one of {', '.join(OPTIONS)}, not {data_set.kind!r}.")
     if nuisances and data_set.kind != "cmb":
         raise InputError("only CMB data have `nuisances`. Remove them.")
+    if bool(data_set.parts) != (data_set.reader == "parts"):
+        raise InputError("`parts` and `reader: parts` go together. Give both, or neither.")
     if any(data_set.install) and not data_set.folder:
         raise InputError("`install` needs a `folder` to fill. Add one.")
     if data_set.install.mirrors and not all(file.sha256 for file in data_set.files.values()):

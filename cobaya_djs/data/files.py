@@ -1,7 +1,10 @@
 """Where data come from: files within the size limit, or objects given in Python."""
 
+import io
 import os
 import warnings
+from contextlib import redirect_stdout
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -41,6 +44,17 @@ def checked_path(path: PathLike) -> Path:
     if file.stat().st_size > MAX_BYTES:
         raise InputError(f"{file} is over the limit of {MAX_BYTES >> 20} MB. Bin the data first.")
     return file
+
+
+def optional_library(name: str) -> Any:
+    """The library of a file format, which the extra of the same name installs."""
+    try:
+        with redirect_stdout(io.StringIO()):  # candl reports on its own optional parts
+            return import_module(name)
+    except ImportError:
+        raise InputError(
+            f'These data are read by {name}. Install it: pip install "cobaya-djs[{name}]"'
+        ) from None
 
 
 def read_text(path: Path) -> str:

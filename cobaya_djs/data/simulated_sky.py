@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cobaya_djs.data.bands import BandPowers, correlate, through_windows, top_hats
+from cobaya_djs.data.bands import MAX_MULTIPOLE, BandPowers, correlate, through_windows, top_hats
+from cobaya_djs.data.chance import earlier_copies
 from cobaya_djs.data.covariance import Covariance
 from cobaya_djs.storage import Array
 
@@ -54,7 +55,10 @@ def mock_bands(
     """
     if not wishart:
         return np.asarray(model + bands.covariance.colour(rng.standard_normal(len(model))))
-    _, first, group = np.unique(bands.ell, return_index=True, return_inverse=True)
+    # A spectrum's second band at the same l belongs to another patch, with modes of its own.
+    repeat = earlier_copies(bands.ell + MAX_MULTIPOLE * bands.spectrum)
+    place = bands.ell + MAX_MULTIPOLE * repeat
+    _, first, group = np.unique(place, return_index=True, return_inverse=True)
     modes = np.maximum(SKY_FRACTION * bands.modes[first], 2)
     # Bartlett's decomposition of a 2 x 2 Wishart matrix with unit scale.
     tt, cross = rng.chisquare(modes), rng.standard_normal(len(modes))

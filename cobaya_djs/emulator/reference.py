@@ -6,6 +6,12 @@ from functools import cache
 import numpy as np
 
 from cobaya_djs.cosmology.parameters import BEST_FIT
+from cobaya_djs.data.bands import CMB_SPECTRA
+from cobaya_djs.emulator.correction import shipped_corrections
+from cobaya_djs.emulator.emulation import Emulation
+from cobaya_djs.emulator.extension import Extension
+from cobaya_djs.emulator.model import trained_model
+from cobaya_djs.emulator.outputs import Outputs
 from cobaya_djs.emulator.surrogate import Surrogate
 from cobaya_djs.storage import Array
 
@@ -30,7 +36,25 @@ def shipped_surrogate() -> Surrogate:
     return Surrogate()
 
 
+@cache
+def _continuation(lmax: int) -> Emulation | None:
+    """The emulator with its correction `act`, for an `lmax` that only this correction reaches."""
+    if lmax <= trained_model().description.multipoles.lmax:
+        return None
+    act = shipped_corrections()["act"]
+    return Emulation(Extension(), Outputs(lmax), [act]) if lmax <= act.outputs.lmax else None
+
+
+def reference_fingerprint(lmax: int) -> str:
+    """Of all that the fiducial spectra and the standard templates to `lmax` come from."""
+    stack = emulation.stack if (emulation := _continuation(lmax)) else ()
+    return trained_model().fingerprint + "".join(each.fingerprint for each in stack)
+
+
 def _spectra(point: Mapping[str, float], lmax: int, emulate: bool = True) -> Array:
+    if emulate and (emulation := _continuation(lmax)):
+        found = emulation.answer(point).spectra()
+        return np.array([found[name] for name in CMB_SPECTRA])
     surrogate = shipped_surrogate()
     point = {**point, "lmax": max(lmax, surrogate.description.multipoles.lmax)}
     spectra = (surrogate.solve if emulate else surrogate.exact)(point).spectra

@@ -53,7 +53,8 @@ def test_the_pinned_chi2_holds(packages, data_set):
 @every_set
 def test_every_file_has_its_checksum(packages, data_set):
     for role, file in data_set.files.items():
-        if (data_set.name, role) != (UNPINNED, "systematics"):
+        # ACT's archive is unpinned too: the tests have its numbers, but not its bytes.
+        if (data_set.name, role) != (UNPINNED, "systematics") and not data_set.install.archive:
             content = (folder_of(data_set, packages) / file.path).read_bytes()
             assert hashlib.sha256(content).hexdigest() == file.sha256
 
