@@ -72,7 +72,7 @@ def compare(params: str | None, **settings: Any) -> None:
 @options.packages_path
 @options.force
 def fisher(**settings: Any) -> None:
-    """Find a RUN's best fit, D_JS Hessian and covariance, and each band's share of D_JS.
+    """Find a RUN's best fit, covariance and goodness of fit, and the data that drive it.
 
     Example: cobaya-djs fisher yamls/lcdm_djs.yaml
     """

@@ -20,6 +20,7 @@ from cobaya_djs.data.catalogue import named_set, shipped_sets
 from cobaya_djs.data.description import DataSet
 from cobaya_djs.data.simulated_sky import mock_bands
 from cobaya_djs.divergence.recipe import named_statistic
+from cobaya_djs.divergence.set_aside import SetAside
 from cobaya_djs.divergence.statistics import GaussianStatistic, Statistic
 from cobaya_djs.emulator.inputs import is_number
 from cobaya_djs.emulator.reference import (
@@ -118,6 +119,7 @@ class Gaussian(DescribedLikelihood):
         self._refuse_idle_nuisances(model)
         self.statistic = self.make_statistic(model)
         self._staged = self._calibrated(self.statistic.linear)
+        self.comparison = Comparison(self.statistic, self._staged)
         self._model_bands: Callable[[], Array] | None = None
 
     def _refuse_cosmological_nuisances(self, model: Any) -> None:
@@ -177,6 +179,15 @@ class Gaussian(DescribedLikelihood):
     def residuals(self) -> Array:
         """A vector whose squares sum to -2 ln L at the current point."""
         return self.statistic.residuals(self._staged())
+
+    def unweighted(self) -> Comparison:
+        """These data under the ordinary chi^2."""
+        statistic = GaussianStatistic(self.bands.values, self.bands.covariance)
+        return Comparison(statistic, self._calibrated(statistic.linear))
+
+    def set_aside(self) -> SetAside | None:
+        names = [CMB_SPECTRA[index].upper() for index in self.bands.spectrum]
+        return self.comparison.set_aside(names, "l", self.bands.ell, r"Multipole $\ell$", True)
 
     def with_data(self, values: Array) -> Mock:
         """This likelihood for other values of the bands."""

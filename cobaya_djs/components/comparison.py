@@ -1,11 +1,13 @@
 """Data set against a theory's current point: the core of a likelihood, and all of a mock."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from cobaya_djs.divergence.set_aside import SetAside
 from cobaya_djs.divergence.statistics import Statistic
+from cobaya_djs.divergence.weightings.robust import RobustStatistic, weights
 from cobaya_djs.errors import Excluded
 from cobaya_djs.storage import Array
 
@@ -39,6 +41,20 @@ class Comparison:
 
     def with_data(self, data: Array) -> "Comparison":
         return replace(self, statistic=self.statistic.with_data(data))
+
+    @property
+    def is_robust(self) -> bool:
+        return isinstance(self.statistic, RobustStatistic)
+
+    def set_aside(
+        self, names: Sequence[str], symbol: str, position: Array, axis: str, panels: bool = False
+    ) -> SetAside | None:
+        """Labelled as `name symbol=position`, and with `panels` grouped by name."""
+        if not isinstance(self.statistic, RobustStatistic):
+            return None
+        x = self.statistic.whitened(self.staged())
+        labels = [f"{name} {symbol}={at:.4g}" for name, at in zip(names, position, strict=True)]
+        return SetAside(labels, x, weights(x), position, axis, names if panels else ())
 
 
 def log_likelihood(chi2: float) -> float:

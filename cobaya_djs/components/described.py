@@ -6,18 +6,18 @@ from inspect import cleandoc
 from typing import Any, ClassVar
 
 from cobaya.component import get_component_class
-from cobaya.likelihood import Likelihood
 from cobaya.log import get_logger
 from cobaya.tools import VersionCheckError
 
 from cobaya_djs.components.base import Component
+from cobaya_djs.components.outliers import ReportsOutliers
 from cobaya_djs.data.catalogue import named_set, parts_of, shipped_sets
 from cobaya_djs.data.description import OPTIONS, DataSet
 from cobaya_djs.data.download import download, folder_of, is_whole
 from cobaya_djs.errors import InputError
 
 
-class DescribedLikelihood(Component, Likelihood):
+class DescribedLikelihood(Component, ReportsOutliers):
     """A likelihood of data sets of some `_kinds`.
 
     Cobaya tells `install` and `get_bibtex` nothing of a run's options, so they serve all the

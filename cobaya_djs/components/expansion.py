@@ -7,9 +7,15 @@ import numpy as np
 from cobaya_djs.components.comparison import Comparison, Mock
 from cobaya_djs.components.distances import DistanceLikelihood
 from cobaya_djs.cosmology.background import C_KM_S
+from cobaya_djs.data.expansion import QUANTITIES
 from cobaya_djs.divergence.recipe import named_statistic
+from cobaya_djs.divergence.set_aside import SetAside
+from cobaya_djs.divergence.statistics import GaussianStatistic
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, fingerprint
+
+# Each kind of measurement by its powers. D_A has those of D_M, and goes by that name.
+_NAMES = {powers[:3]: name for name, powers in reversed(QUANTITIES.items())}
 
 
 class Expansion(DistanceLikelihood):
@@ -23,7 +29,7 @@ class Expansion(DistanceLikelihood):
         self._data, self.sets = data, [data]
         offered = {"data": data.values, "covariance": data.covariance}
         statistic, self._behaviour = recipe.build(offered)
-        self._comparison = Comparison(statistic, lambda: statistic.linear(self._prediction()))
+        self.comparison = Comparison(statistic, lambda: statistic.linear(self._prediction()))
         self._uses_rdrag = bool(data.powers[2].any())
 
     def fingerprint(self) -> str:
@@ -43,13 +49,22 @@ class Expansion(DistanceLikelihood):
         )
 
     def logp(self, **_: Any) -> float:
-        return self._comparison.logp()
+        return self.comparison.logp()
 
     def residuals(self) -> Array:
         """A vector whose squares sum to -2 ln L at the theory's current point."""
-        return self._comparison.residuals()
+        return self.comparison.residuals()
+
+    def unweighted(self) -> Comparison:
+        """These data under the ordinary chi^2."""
+        statistic = GaussianStatistic(self._data.values, self._data.covariance)
+        return Comparison(statistic, lambda: statistic.linear(self._prediction()))
+
+    def set_aside(self) -> SetAside | None:
+        names = [_NAMES[tuple(powers)] for powers in self._data.powers.T]
+        return self.comparison.set_aside(names, "z", self._data.z, "Redshift $z$")
 
     def mock(self, rng: np.random.Generator) -> Mock:
         """This likelihood for other data: the theory's current prediction plus noise."""
         noise = self._data.covariance.colour(rng.standard_normal(len(self._data.z)))
-        return self._comparison.with_data(self._prediction() + noise)
+        return self.comparison.with_data(self._prediction() + noise)

@@ -6,6 +6,7 @@ point. It returns None if its statistic keeps all data. The run's log and `fishe
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from cobaya_djs.storage import Array
 # A datum below this weight counts as set aside. It is then 3.4 sigma off, as is one good datum in
 # 1,700: about one in the largest of the shipped sets.
 LEAST_WEIGHT = 1 / 3
+_MOST_ASIDE = 1 / 3  # of the data. Any more are no outliers: the fit has missed them.
 _MOST_NAMED = 12
 
 
@@ -33,6 +35,19 @@ class SetAside:
         """Those of the data that are set aside, the furthest first."""
         order = np.argsort(-abs(self.residuals), kind="stable")
         return np.asarray(order[self.weights[order] < LEAST_WEIGHT])
+
+    @cached_property
+    def is_lost(self) -> bool:
+        return bool(np.mean(self.weights < LEAST_WEIGHT) > _MOST_ASIDE)
+
+    def complaint(self) -> str:
+        """What to tell the user if the best point that was found `is_lost`."""
+        return (
+            f"Its best point sets aside {len(self.indices)} of {len(self.weights)} data, and "
+            "`robust` is nearly flat so far from them. Run `cobaya-djs fisher` with `chi2` in "
+            "place of `robust`, and put each `ref` at its best fit. If that fit is bad too, the "
+            "model does not suit these data, or their errors are too small."
+        )
 
     def summary(self) -> str:
         found = self.indices

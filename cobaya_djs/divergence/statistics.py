@@ -56,6 +56,10 @@ class Statistic(ABC):
     def residuals(self, staged: Array) -> Array:
         """A vector whose squares sum to -2 ln L, for least-squares fits."""
 
+    def curvature(self, staged: Array) -> Array | float:
+        """For each residual r, (r^2 / 2)'' over r'^2: what least squares takes to be 1."""
+        return 1.0
+
     def _observe(self, data: Array) -> None:
         self.data = data
 

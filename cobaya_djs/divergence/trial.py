@@ -23,7 +23,7 @@ def _check_methods(name: str, statistic: Statistic) -> None:
         if inspect.isfunction(value) and not is_shipped(cls) and not method.startswith("_")
     }
     acts = own & {"residuals", "evaluate"}
-    idle = own & {"chi2", "shares", "djs"} if acts else own - {"linear", "with_data"}
+    idle = own & {"chi2", "shares", "djs"} if acts else own - {"linear", "with_data", "curvature"}
     if idle:
         raise InputError(
             f"No run calls `{min(idle)}` of the statistic {name}. Define `residuals(self, "

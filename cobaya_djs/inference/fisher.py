@@ -1,4 +1,4 @@
-"""A run's best fit, the Hessian of D_JS there, and the calibrated covariance."""
+"""A run's best fit, its goodness, the Hessian of D_JS there, and the calibrated covariance."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,9 @@ import pandas as pd
 
 from cobaya_djs.components.cmb import JensenShannon
 from cobaya_djs.data.bands import BandPowers
-from cobaya_djs.inference.fitting import Fit, best_fit, stood_in_for
+from cobaya_djs.divergence.set_aside import SetAside
+from cobaya_djs.inference.fitting import Fit, best_fit, set_aside_by, stood_in_for, with_residuals
+from cobaya_djs.inference.goodness import MOCKS, goodness_of_fit
 from cobaya_djs.inference.summary import as_text
 from cobaya_djs.storage import Array
 
@@ -36,11 +38,19 @@ class Forecast:
     bands: BandShares | None
     notes: tuple[str, ...]
     labels: Mapping[str, str]  # each parameter's, in LaTeX
+    goodness: pd.DataFrame | None  # as `goodness_of_fit` gives it, if any likelihood draws mocks
+    set_aside: Mapping[str, SetAside]  # by each robust likelihood
 
     def summary(self) -> str:
         parts = [as_text(self.table)]
         if self.hessian is not None:
             parts.append("Hessian of D_JS:\n" + as_text(self.hessian.reset_index(names="")))
+        if self.goodness is not None:
+            parts.append(
+                f"Goodness of fit, against {MOCKS} simulated data sets. `chi2` is the ordinary "
+                "one, and `statistic` is -2 ln L:\n" + as_text(self.goodness.round(3))
+            )
+        parts += [f"{name}: {found.summary()}." for name, found in self.set_aside.items()]
         return "\n\n".join([*parts, *self.notes])
 
 
@@ -78,6 +88,9 @@ def _notes(model: Any, fit: Fit, names: list[str]) -> tuple[str, ...]:
 
 def forecast(model: Any) -> Forecast:
     fit, names = best_fit(model), list(model.parameterization.sampled_params())
+    set_aside, goodness = set_aside_by(model), None
+    if with_residuals(model):
+        goodness = goodness_of_fit(model, fit)
     hessian = bands = None
     if found := [each for each in model.likelihood.values() if isinstance(each, JensenShannon)]:
         cmb, fitted = found[0], found[0].model_bands()
@@ -86,4 +99,5 @@ def forecast(model: Any) -> Forecast:
     table = pd.DataFrame({"parameter": names, "best_fit": fit.point, "sigma": fit.sigma})
     covariance = pd.DataFrame(fit.covariance, names, names)
     labels = model.parameterization.labels()
-    return Forecast(table, covariance, hessian, bands, _notes(model, fit, names), labels)
+    notes = _notes(model, fit, names)
+    return Forecast(table, covariance, hessian, bands, notes, labels, goodness, set_aside)

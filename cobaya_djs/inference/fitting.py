@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
-from cobaya_djs.components.comparison import Mock
+from cobaya_djs.components.comparison import Comparison, Mock
 from cobaya_djs.components.emulator import Emulator
+from cobaya_djs.divergence.set_aside import SetAside
 from cobaya_djs.errors import Excluded, InputError
 from cobaya_djs.inference.cuts import Frame, box_frame, cut_frame, cut_sides
 from cobaya_djs.storage import Array
@@ -72,6 +73,27 @@ def stood_in_for(model: Any) -> list[str]:
     return [name for name, each in model.likelihood.items() if not hasattr(each, "residuals")]
 
 
+def unweighted(likelihood: Any) -> Mock:
+    """A likelihood's data under the ordinary chi^2."""
+    data: Mock = likelihood.unweighted() if hasattr(likelihood, "unweighted") else likelihood
+    return data
+
+
+def set_aside_by(model: Any) -> dict[str, SetAside]:
+    """What each robust likelihood sets aside at the model's current point."""
+    able = {name: each for name, each in model.likelihood.items() if hasattr(each, "set_aside")}
+    return {name: found for name, each in able.items() if (found := each.set_aside())}
+
+
+def prior_width(model: Any) -> Array:
+    return np.asarray(np.ptp(model.prior.bounds(confidence=0.999), axis=1))
+
+
+def _robust(data: Mock) -> Comparison | None:
+    comparison = getattr(data, "comparison", data)
+    return comparison if isinstance(comparison, Comparison) and comparison.is_robust else None
+
+
 def _evaluate(model: Any, data: Sequence[Mock], point: Array) -> tuple[Array, float]:
     """The residuals of `data`, and the model's ln posterior. Raises `Excluded`."""
     log_posterior = model.logpost(point)
@@ -113,6 +135,20 @@ def _solve(
     return frame.origin + frame.axes @ best.x, best.jac
 
 
+def _curvature(model: Any, data: Sequence[Mock], point: Array, jacobian: Array) -> Array:
+    """J'J, mended for robust residuals, which bend so much that it would be 14% too large."""
+    factors, row = np.ones(len(jacobian)), 0
+    if any(map(_robust, data)):
+        model.logpost(point)
+        for each in data:
+            rows = slice(row, row := row + len(each.residuals()))
+            if comparison := _robust(each):
+                factors[rows] = comparison.statistic.curvature(comparison.staged())
+    mended = jacobian.T * factors @ jacobian
+    # Against an edge of the prior, ln L may curve upwards.
+    return np.asarray(mended if np.linalg.eigvalsh(mended)[0] > 0 else jacobian.T @ jacobian)
+
+
 def refit(model: Any, data: Sequence[Mock], start: Fit) -> Fit:
     """The best fit from `start`, with its stand-in. `data` is `with_residuals`, or their mocks."""
     scale, solve = start.conditional_sigma, partial(_solve, model, data, start.stand_in)
@@ -120,8 +156,8 @@ def refit(model: Any, data: Sequence[Mock], start: Fit) -> Fit:
     if cut_sides(model, point, scale).any():
         along_the_cut, _ = solve(cut_frame(model, point, scale))
         point, jacobian = solve(box_frame(model, along_the_cut, scale))
-    prior_width = np.ptp(model.prior.bounds(confidence=0.999), axis=1)
-    precision = jacobian.T @ jacobian + np.diag((scale / prior_width) ** 2 / _UNMEASURED**2)
+    precision = _curvature(model, data, point, jacobian)
+    precision += np.diag((scale / prior_width(model)) ** 2 / _UNMEASURED**2)
     covariance = np.linalg.inv(precision) * np.outer(scale, scale)
     return replace(start, point=point, covariance=covariance)
 
@@ -177,13 +213,28 @@ def _first_guess(model: Any) -> Fit:
     return Fit(np.array(centres, dtype=float), np.diag(np.square(steps, dtype=float)), nothing)
 
 
+def _first_fit(model: Any, start: Fit) -> Fit:
+    """A robust likelihood is flat far from the data, while bad data can drag the peak of chi^2
+    anywhere. So it is climbed both from `start` and from that peak."""
+    data = with_residuals(model)
+    if not any(map(_robust, data)):
+        return refit(model, data, start)
+    ordinary = refit(model, [unweighted(each) for each in data], start)
+    fits = (refit(model, data, each) for each in (start, ordinary))
+    return max(fits, key=lambda fit: model.logpost(fit.point))
+
+
 def best_fit(model: Any) -> Fit:
     """The peak of the posterior and the Gaussian about it. The model is left at the peak."""
     if not model.prior.d():
         raise InputError("The run samples no parameter. Give one a `prior`.")
     fit, rng = _first_guess(model), np.random.default_rng(0)
-    for _ in range(_ROUNDS):
+    fit = _first_fit(model, replace(fit, stand_in=_stand_in(model, fit, rng)))
+    for _ in range(_ROUNDS - 1):
         fit = replace(fit, stand_in=_stand_in(model, fit, rng))
         fit = refit(model, with_residuals(model), fit)
     model.logposterior(fit.point)
+    for name, found in set_aside_by(model).items():
+        if found.is_lost:
+            raise InputError(f"The fit has missed the data of {name}. {found.complaint()}")
     return fit

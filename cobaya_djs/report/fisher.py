@@ -4,13 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from cobaya import mpi
 from getdist.gaussian_mixtures import GaussianND, Mixture2D
 from matplotlib.figure import Figure
 
+from cobaya_djs.divergence.set_aside import LEAST_WEIGHT
 from cobaya_djs.inference.fisher import Forecast, forecast
 from cobaya_djs.inference.runs import Run, build_model, is_simulated, load_run, run_name
 from cobaya_djs.report.band_plot import plot_shares
+from cobaya_djs.report.residual_plot import plot_residuals
 from cobaya_djs.report.style import figure_files, save_figure, styled
 from cobaya_djs.report.tables import write_csv
 from cobaya_djs.report.triangle import triangle
@@ -38,18 +41,33 @@ def plot_ellipses(result: Forecast, legend: str) -> Figure:
     return figure
 
 
+def _residual_table(result: Forecast) -> pd.DataFrame:
+    """Each datum of each robust likelihood."""
+    return pd.concat(
+        pd.DataFrame(
+            {"likelihood": name, "datum": data.labels, "residual": data.residuals}
+            | {"weight": data.weights, "set_aside": data.weights < LEAST_WEIGHT}
+        )
+        for name, data in result.set_aside.items()
+    )
+
+
 def fisher(
     run: Run, output: PathLike | None = None, packages_path: str | None = None, force: bool = False
 ) -> Forecast:
-    """Fit a run. With `output`, write tables, ellipses, the band diagnostic and a .covmat."""
+    """Fit a run. With `output`, write tables, ellipses, plots of residuals and a .covmat."""
     info, name = load_run(run), run_name(run)
     table, hessian, covmat, ellipses, bands = (
         Path(output or "", f"{name}.{ending}")
         for ending in ("csv", "hessian.csv", "covmat", "ellipses", "bands")
     )
+    goodness, weights, residuals = (
+        Path(output or "", f"{name}.{ending}")
+        for ending in ("goodness.csv", "residuals.csv", "residuals")
+    )
     if output:
-        figures = [*figure_files(ellipses), *figure_files(bands)]
-        refuse_overwrite([table, hessian, covmat, *figures], force)
+        figures = [file for stem in (ellipses, bands, residuals) for file in figure_files(stem)]
+        refuse_overwrite([table, hessian, covmat, goodness, weights, *figures], force)
     result, simulated = forecast(build_model(info, packages_path)), is_simulated(info)
     if output and mpi.is_main_process():
         with together(), styled():
@@ -60,4 +78,9 @@ def fisher(
             if result.hessian is not None and result.bands is not None:
                 write_csv(hessian, result.hessian.reset_index(names="parameter"), simulated)
                 save_figure(plot_shares(result.bands), bands, simulated)
+            if result.goodness is not None:
+                write_csv(goodness, result.goodness, simulated)
+            if result.set_aside:
+                write_csv(weights, _residual_table(result), simulated)
+                save_figure(plot_residuals(result.set_aside), residuals, simulated)
     return result

@@ -18,6 +18,8 @@ from cobaya_djs.storage import Array
 
 # c, in sigmas: the least whole number that keeps the 95% efficiency usual in robust regression.
 REACH = 3.0
+# Nearer than the first, x is as good as 0. Beyond the second, |psi'| is below 0.002.
+_CENTRE, _FLAT = 1e-4, 5 * REACH
 
 
 def weights(x: Array) -> Array:
@@ -64,6 +66,15 @@ class RobustStatistic(GaussianStatistic):
     def residuals(self, staged: Array) -> Array:
         x = self.whitened(staged)
         return np.asarray(np.copysign(np.sqrt(_SCALE * _divergence(x)), x))
+
+    def curvature(self, staged: Array) -> Array:
+        # r r' = (a / b) psi, so the ratio is psi' r^2 / ((a / b) psi^2).
+        x = np.maximum(abs(self.whitened(staged)), _CENTRE)
+        ratio, near = np.zeros_like(x), x < _FLAT
+        x = x[near]
+        slope = weights(x) * (1 - 2 * x / REACH * np.tanh(x / REACH))
+        ratio[near] = slope * 2 * REACH**2 * _divergence(x) / influence(x) ** 2
+        return ratio
 
     def weights(self, model: ArrayLike) -> Array:
         """How much each datum counts against this model, from 1 down to 0."""
