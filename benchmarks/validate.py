@@ -136,8 +136,11 @@ def chains():
         )
 
 
-def _campaign(info, noise="gaussian"):
-    table = coverage(info, 1000, noise, output=WORK / "coverage", force=True).table
+def _mocked(info, noise="gaussian"):
+    return coverage(info, 1000, noise, output=WORK / "coverage", force=True).table
+
+
+def _extremes(table):
     spans = (
         f"{key} {table[key].min():.3f} to {table[key].max():.3f}"
         for key in ("scatter", "cover68", "cover95")
@@ -151,14 +154,49 @@ def mocks():
         for spectra in ("TT", "TTTEEE"):
             yield (
                 f"{weighting}, {spectra}",
-                _campaign(shipped("lcdm_djs", weighting=weighting, spectra=spectra)),
+                _extremes(_mocked(shipped("lcdm_djs", weighting=weighting, spectra=spectra))),
             )
     for name, noise in (
         ("lcdm_djs", "wishart"),
         ("joint_djs", "gaussian"),
         ("joint_djs", "wishart"),
     ):
-        yield f"{name}, {noise}", _campaign(shipped(name), noise)
+        yield f"{name}, {noise}", _extremes(_mocked(shipped(name), noise))
+
+
+def _lcdm(weighting, **options):
+    """`lcdm_djs` under a weighting, or for `gaussian` under the Gaussian likelihood."""
+    info = shipped("lcdm_djs", weighting=weighting, **options)
+    if weighting == "gaussian":
+        del info["likelihood"][DJS]
+        info["likelihood"] = {"cobaya_djs.Gaussian": options, **info["likelihood"]}
+    return info
+
+
+def _robust_mocks(data):
+    table = _mocked(_lcdm("robust", data=data))
+    gaussian, robust = (fisher(_lcdm(kind, data=data)) for kind in ("gaussian", "robust"))
+    unit, shift = gaussian.table["sigma"], robust.table["best_fit"] - gaussian.table["best_fit"]
+    yield "mocks", _extremes(table)
+    yield f"widths ({' '.join(table['parameter'])})", _row(table["sigma"] / unit, 3)
+    yield "widths on the real sky", _row(robust.table["sigma"] / unit, 3)
+    yield "shifts on the real sky", _row(shift / unit)
+    yield "set aside", robust.set_aside[DJS].summary()
+    yield "goodness", " ".join(map(str, robust.goodness.round(3).iloc[0, 1:]))
+
+
+def robust_planck():
+    """`robust` on 1,000 mocks of plik_lite and on the real bands, in the Gaussian's errors."""
+    yield from _robust_mocks("plik_lite")
+
+
+def robust_pact():
+    """The same for P-ACT."""
+    yield from _robust_mocks("p_act")
+
+
+def _row(values, digits=2):
+    return " ".join(f"{value:.{digits}f}" for value in values)
 
 
 def _camb_djs(points, index):
@@ -228,14 +266,8 @@ def robustness():
     picks, signs = rng.random((60, 613)).argsort(axis=1)[:, :3], rng.choice([-1, 1], (60, 3))
     for spectra in ("TT", "TTTEEE"):
         unit = None
-        for kind in ("gaussian", "modes", "power"):
-            info = shipped("lcdm_djs", spectra=spectra, weighting=kind)
-            if kind == "gaussian":
-                info["likelihood"] = {
-                    "cobaya_djs.Gaussian": {"spectra": spectra},
-                    "cobaya_djs.LowE": None,
-                }
-            model = build_model(info)
+        for kind in ("gaussian", "modes", "power", "robust"):
+            model = build_model(_lcdm(kind, spectra=spectra))
             like, fit = next(iter(model.likelihood.values())), best_fit(model)
             columns = [list(model.parameterization.sampled_params()).index(name) for name in names]
             unit = fit.sigma[columns] if unit is None else unit
@@ -252,15 +284,15 @@ def robustness():
                 "errors": fit.sigma[columns],
                 "all bands 1% high": fitted(1.01 * clean) - centre,
                 "TE 2% and EE 4% high": fitted(clean * (1 + 0.02 * like.bands.spectrum)) - centre,
+                "all bands above l = 1500 one sigma high": (
+                    fitted(clean + sigma * (like.bands.ell > 1500)) - centre
+                ),
                 "three bands +10 or -4 sigma off, rms": np.sqrt(
                     np.mean([(fitted(row) - centre) ** 2 for row in spoilt], axis=0)
                 ),
             }
             for label, values in figures.items():
-                yield (
-                    f"{spectra}, {kind}, {label} ({' '.join(names)})",
-                    " ".join(f"{v:.2f}" for v in values / unit),
-                )
+                yield f"{spectra}, {kind}, {label} ({' '.join(names)})", _row(values / unit, 3)
 
 
 def draws():
@@ -285,4 +317,4 @@ def draws():
 
 
 if __name__ == "__main__":
-    main([emulator, chains, mocks, valleys, wmap, robustness, draws])
+    main([emulator, chains, mocks, robust_planck, robust_pact, valleys, wmap, robustness, draws])

@@ -74,7 +74,7 @@ class RobustStatistic(GaussianStatistic):
         x = x[near]
         slope = weights(x) * (1 - 2 * x / REACH * np.tanh(x / REACH))
         ratio[near] = slope * 2 * REACH**2 * _divergence(x) / influence(x) ** 2
-        return ratio
+        return np.asarray(ratio)
 
     def weights(self, model: ArrayLike) -> Array:
         """How much each datum counts against this model, from 1 down to 0."""
