@@ -186,7 +186,8 @@ class Gaussian(DescribedLikelihood):
         return Comparison(statistic, self._calibrated(statistic.linear))
 
     def set_aside(self) -> SetAside | None:
-        names = [CMB_SPECTRA[index].upper() for index in self.bands.spectrum]
+        pairs = zip(self.bands.patch, self.bands.spectrum, strict=True)
+        names = [f"{patch} {CMB_SPECTRA[index].upper()}".strip() for patch, index in pairs]
         return self.comparison.set_aside(names, "l", self.bands.ell, r"Multipole $\ell$", True)
 
     def with_data(self, values: Array) -> Mock:
