@@ -1,7 +1,7 @@
 """`cobaya-djs reconstruct`."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -30,24 +30,60 @@ def _showing_tables() -> Iterator[None]:
         log.propagate = True
 
 
+def _exclusions(_context: Any, _option: Any, entries: tuple[str, ...]) -> list[Any] | None:
+    """LOW,HIGH as a range of redshift, and anything else as a tracer."""
+
+    def parsed(entry: str) -> str | list[float]:
+        try:
+            return [float(number) for number in entry.split(",")]
+        except ValueError:
+            return entry
+
+    return [parsed(entry) for entry in entries] or None
+
+
+def _cuts(probe: str, tracers: str = "") -> Callable[[Any], Any]:
+    """The three options that cut one probe."""
+    flag = f"--{probe}"
+    low = click.option(f"{flag}-zmin", type=float, metavar="Z", help="Keep its rows above Z.")
+    high = click.option(f"{flag}-zmax", type=float, metavar="Z", help="Keep its rows up to Z.")
+    exclude = click.option(
+        f"{flag}-exclude",
+        metavar=f"{tracers}LOW,HIGH",
+        multiple=True,
+        callback=_exclusions,
+        help="Leave these rows out. May be repeated.",
+    )
+    return lambda command: low(high(exclude(command)))
+
+
 @click.command()
 @click.argument("chain", required=False)
 @click.option(
     "--supernovae",
     metavar="NAME|FILE",
-    help="union3, pantheonplus, desy5, desdovekie, simulated, or your table.",
+    help="union3, pantheonplus, pantheonplusshoes, desy5, desdovekie, simulated, or your table.",
 )
 @click.option("--supernovae-covariance", metavar="FILE", help="Total covariance of your table.")
 @click.option("--supernovae-systematics", metavar="FILE", help="Covariance to add to its errors.")
+@_cuts("supernovae")
+@click.option(
+    "--supernovae-offset-below",
+    type=float,
+    metavar="Z",
+    help="Marginalise an offset in magnitude of the supernovae up to Z.",
+)
 @click.option("--bao", metavar="NAME|FILE", help="desi_dr2, bao_9, or your table.")
 @click.option("--bao-covariance", metavar="FILE", help="Covariance of your BAO table.")
 @click.option(
     "--bao-rs-fid", default=1.0, help="Sound horizon that scales your BAO values, in Mpc."
 )
+@_cuts("bao", "TRACER|")
 @click.option(
     "--hubble", metavar="NAME|FILE", help="hubble_38, chronometers_30, or your table of H(z)."
 )
 @click.option("--hubble-covariance", metavar="FILE", help="Covariance of your H(z) table.")
+@_cuts("hubble")
 @click.option(
     "--omegam",
     type=(float, float),

@@ -10,6 +10,13 @@ bao_rs_fid: 1
 hubble: null
 # The covariance of your H(z) table
 hubble_covariance: null
+# Cuts: keep zmin < z <= zmax, and leave out a list of tracers or of ranges, as [LRG2, [1.4, 1.5]]
+bao_zmin: null
+bao_zmax: null
+bao_exclude: null
+hubble_zmin: null
+hubble_zmax: null
+hubble_exclude: null
 # chi2, or djs: the Jensen-Shannon divergence with each value weighted by 2 (value / sigma)^2.
 # robust: the form of that divergence that sets aside values that are several sigma off.
 # Or a module of your own that defines STATISTIC.

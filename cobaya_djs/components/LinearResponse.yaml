@@ -1,6 +1,6 @@
 # Supernovae, BAO and H(z), with smooth departures dw(z) from the theory's w(z) integrated out.
 
-# union3, pantheonplus, desy5, desdovekie, simulated, or a table with the columns z, mu, sigma
+# union3, pantheonplus, pantheonplusshoes, desy5, desdovekie, simulated, or a table of z, mu, sigma
 supernovae: null
 # The total covariance of your table, which replaces its errors
 supernovae_covariance: null
@@ -16,6 +16,22 @@ bao_rs_fid: 1
 hubble: null
 # The covariance of your H(z) table
 hubble_covariance: null
+# Cuts: keep zmin < z <= zmax, and leave out a list of tracers or of ranges, as [LRG2, [1.4, 1.5]]
+bao_zmin: null
+bao_zmax: null
+bao_exclude: null
+hubble_zmin: null
+hubble_zmax: null
+hubble_exclude: null
+supernovae_zmin: null
+supernovae_zmax: null
+supernovae_exclude: null
+# A redshift up to which the supernovae share an offset in magnitude, which is marginalised
+supernovae_offset_below: null
+# true takes their absolute magnitude from the parameter Mb; false marginalises it
+use_abs_mag: false
+# chi2, or robust: sets aside supernovae that are several sigma off. It needs 240 of them.
+statistic: chi2
 
 # false gives the ordinary likelihood of these data
 free_form: true

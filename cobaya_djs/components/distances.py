@@ -1,13 +1,17 @@
 """What the likelihoods of distance data share: their data, and checks that none counts twice."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from cobaya.likelihoods.base_classes import BAO, SN
 from cobaya.tools import resolve_packages_path
 
+from cobaya_djs.components import probe_chi2
+from cobaya_djs.components.cobaya_internals import keep_columns_on_resuming, share_sum
 from cobaya_djs.components.described import DescribedLikelihood
 from cobaya_djs.components.surveys import surveys_of
+from cobaya_djs.data.cuts import CUT_OPTIONS
 from cobaya_djs.data.expansion import ExpansionData
 from cobaya_djs.data.selection import load_distances
 from cobaya_djs.data.supernovae import Supernovae
@@ -20,6 +24,36 @@ class DistanceLikelihood(DescribedLikelihood):
 
     _kinds: ClassVar[tuple[str, ...]] = ("bao", "hubble")
     sets: list[Supernovae | ExpansionData]
+    # Older records lack these options. The fingerprint guards them.
+    _at_resume_prefer_new = (*DescribedLikelihood._at_resume_prefer_new, *CUT_OPTIONS)
+
+    @classmethod
+    def get_modified_defaults(cls, defaults: Any, input_options: Any = None) -> Any:
+        keep_columns_on_resuming()
+        given = input_options or {}
+        return probe_chi2.with_columns(defaults, given, probe_chi2.parts_of({**defaults, **given}))
+
+    @cached_property
+    def _own_parts(self) -> dict[str, str]:
+        return probe_chi2.own_parts(probe_chi2.parts_of(vars(self)), self.type)
+
+    @property
+    def type_list(self) -> list[str]:
+        return [*super().type_list, *self._own_parts]
+
+    def initialize(self) -> None:
+        # Cobaya would take a declared column that a chain lacks, or that it sums, for an input.
+        declared = getattr(self, "params", None) or {}
+        self.params = {name: declared[name] for name in declared if not name.startswith("chi2_")}
+        super().initialize()
+
+    def get_can_provide_params(self) -> list[str]:
+        return [probe_chi2.own_column(name) for name in self._own_parts.values()]
+
+    def initialize_with_provider(self, provider: Any) -> None:
+        super().initialize_with_provider(provider)
+        for kind, name in self._own_parts.items():
+            share_sum(provider.model, self, kind, probe_chi2.own_column(name))
 
     def _load(self) -> tuple[Supernovae | None, ExpansionData | None]:
         return load_distances(vars(self), self.packages_path or resolve_packages_path())

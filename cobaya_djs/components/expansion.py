@@ -6,6 +6,7 @@ import numpy as np
 
 from cobaya_djs.components.comparison import Comparison, Mock
 from cobaya_djs.components.distances import DistanceLikelihood
+from cobaya_djs.components.probe_chi2 import Split
 from cobaya_djs.cosmology.background import C_KM_S
 from cobaya_djs.data.expansion import QUANTITIES
 from cobaya_djs.divergence.recipe import named_statistic
@@ -31,6 +32,7 @@ class Expansion(DistanceLikelihood):
         statistic, self._behaviour = recipe.build(offered)
         self.comparison = Comparison(statistic, lambda: statistic.linear(self._prediction()))
         self._uses_rdrag = bool(data.powers[2].any())
+        self._split = Split(self._own_parts, data.probes) if self._own_parts else None
 
     def fingerprint(self) -> str:
         return fingerprint(self._data.fingerprint, self._behaviour)
@@ -48,8 +50,14 @@ class Expansion(DistanceLikelihood):
             provider.get_param("rdrag") if self._uses_rdrag else 1.0,
         )
 
-    def logp(self, **_: Any) -> float:
-        return self.comparison.logp()
+    def logp(self, _derived: dict[str, float] | None = None, **_: Any) -> float:
+        if self._split is None or _derived is None:
+            return self.comparison.logp()
+        # A statistic need not be a sum over the probes, so each gets its ordinary chi2.
+        prediction, statistic = self._prediction(), self.comparison.statistic
+        misfit = self._data.covariance.whitener.dot(self._data.values - prediction)
+        self._split.fill(_derived, misfit)
+        return Comparison(statistic, lambda: statistic.linear(prediction)).logp()
 
     def residuals(self) -> Array:
         """A vector whose squares sum to -2 ln L at the theory's current point."""

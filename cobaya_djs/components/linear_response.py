@@ -11,19 +11,24 @@ from cobaya_djs.components.cobaya_internals import is_post
 from cobaya_djs.components.comparison import Mock, log_likelihood
 from cobaya_djs.components.dark_energy import FreeFormW, settle_conditions
 from cobaya_djs.components.distances import DistanceLikelihood
+from cobaya_djs.components.probe_chi2 import Split
 from cobaya_djs.components.theory_inputs import reader
 from cobaya_djs.cosmology.parameters import NEUTRINOS, Contents
 from cobaya_djs.cosmology.radiation import Neutrinos
 from cobaya_djs.data.catalogue import set_behind
 from cobaya_djs.data.files import is_given, is_path
+from cobaya_djs.data.supernovae import MODULUS_AT_MPC, Supernovae, reference_magnitudes
+from cobaya_djs.divergence.set_aside import SetAside
 from cobaya_djs.errors import InputError
+from cobaya_djs.reconstruction.cleaning import clean
 from cobaya_djs.reconstruction.marginal import Departure, Response, marginalise
 from cobaya_djs.reconstruction.prior import KERNEL_GRID
 from cobaya_djs.reconstruction.probes import Lengths, Probes
-from cobaya_djs.storage import Array
+from cobaya_djs.storage import Array, fingerprint
 
 _DISTANCES = {"angular_diameter_distance", "comoving_radial_distance", "Hubble"}
 _NO_MODES = np.zeros(0)  # the theory's H(z) stands for its dark energy
+_MAGNITUDE_SLACK = 1.5  # as if H0 were twice or half of Planck's
 
 
 @dataclass(frozen=True)
@@ -33,11 +38,17 @@ class _Marginal:
     probes: Probes
     model: Callable[[], tuple[Array, Response | None]]
 
-    def logp(self) -> float:
+    def logp(self, split: Split | None = None, derived: dict[str, float] | None = None) -> float:
         prediction, response = self.model()
-        misfit = self.probes.data - prediction
-        chi2 = marginalise(response.kernel, misfit)[0] if response else float(misfit.dot(misfit))
-        return log_likelihood(chi2 + self.probes.floor)
+        misfit, floor = self.probes.data - prediction, self.probes.floor
+        if response:
+            chi2, mean = marginalise(response.kernel, misfit)
+        else:
+            chi2 = float(misfit.dot(misfit))
+        if split and derived is not None:
+            left = misfit - response.kernel.dot(mean) if response else misfit
+            split.fill(derived, left, floor, chi2 + floor)
+        return log_likelihood(chi2 + floor)
 
     def residuals(self) -> Array:
         prediction, response = self.model()
@@ -55,15 +66,46 @@ class LinearResponse(DistanceLikelihood):
     """
 
     _kinds: ClassVar[tuple[str, ...]] = ("supernovae", "bao", "hubble")
+    _at_resume_prefer_new = (*DistanceLikelihood._at_resume_prefer_new, "use_abs_mag", "statistic")
 
     def set_up(self) -> None:
         if type(self.free_form) is not bool or self.keep_last_scattering not in (None, True, False):
             raise InputError("`free_form` and `keep_last_scattering` are true or false.")
-        self._probes = Probes(*self._load())
-        self.sets = self._probes.sets
+        self._check_supernova_options()
+        supernovae, expansion = self._load()
+        self.sets = [data for data in (supernovae, expansion) if data is not None]
+        self._set_aside = None
+        if supernovae is not None and self.statistic == "robust":
+            supernovae, self._set_aside = clean(supernovae)
+            self.mpi_info("%s: %s", supernovae.name, self._set_aside.summary())
+        self._probes = Probes(supernovae, expansion, self.use_abs_mag)
+        self._split = Split(self._own_parts, self._probes.rows) if self._own_parts else None
         self._marginal = _Marginal(self._probes, self._model)
         # H at the probes' redshifts comes first, then H on the grid of the kernels.
         self._z_hubble = np.append(self._probes.z_hubble, KERNEL_GRID.z if self.free_form else [])
+
+    def _check_supernova_options(self) -> None:
+        if type(self.use_abs_mag) is not bool:
+            raise InputError("`use_abs_mag` is true or false.")
+        if self.statistic not in ("chi2", "robust"):
+            raise InputError(f"`statistic` is chi2 or robust here, not {self.statistic!r}.")
+        if is_given(self.supernovae):
+            return
+        if self.use_abs_mag:
+            raise InputError(
+                "`use_abs_mag` has no data to act on. Give `supernovae`, or remove it."
+            )
+        if self.statistic != "chi2":
+            raise InputError(
+                "`statistic` acts on supernovae only. For BAO and H(z), use cobaya_djs.Expansion."
+            )
+
+    def fingerprint(self) -> str:
+        hashes = (data.fingerprint for data in self._probes.sets)
+        return fingerprint(*hashes, "Mb" if self.use_abs_mag else "")
+
+    def get_can_support_params(self) -> list[str]:
+        return [*super().get_can_support_params(), *(["Mb"] if self.use_abs_mag else [])]
 
     def get_requirements(self) -> dict[str, Any]:
         lengths = {"angular_diameter_distance": self._probes.z_distance, "Hubble": self._z_hubble}
@@ -75,8 +117,6 @@ class LinearResponse(DistanceLikelihood):
         return needs
 
     def connect(self, model: Any) -> None:
-        if self._probes.supernovae is not None:
-            _check_absolute_magnitude(model)
         if self.free_form:
             self.check_free_form(model)
             self._settle_anchor(model)
@@ -86,11 +126,30 @@ class LinearResponse(DistanceLikelihood):
             self._omk = reader(model, "omk", 0.0)
             self._neutrinos = [reader(model, *item) for item in NEUTRINOS.items()]
         super().connect(model)
+        if self.use_abs_mag:
+            self._check_magnitude_prior(model)
+        elif self._probes.supernovae is not None:
+            _check_absolute_magnitude(model)
         # Looked up once: the provider's dispatch costs as much as the rest of a step.
         self._distance, self._hubble = (
             getattr(self.provider, f"get_{name}") if name in self.get_requirements() else np.asarray
             for name in ("angular_diameter_distance", "Hubble")
         )
+
+    def _check_magnitude_prior(self, model: Any) -> None:
+        if "Mb" not in self.input_params:
+            raise InputError("`use_abs_mag` needs the parameter Mb. Add `Mb: {prior: [-20, -18]}`.")
+        data, parameters = self.sets[0], model.parameterization
+        assert isinstance(data, Supernovae)
+        best = np.median(data.values - reference_magnitudes(data)) - MODULUS_AT_MPC
+        ranges = {name: (value, value) for name, value in parameters.constant_params().items()}
+        ranges |= zip(parameters.sampled_params(), model.prior.bounds(0.9999), strict=True)
+        low, high = ranges.get("Mb", (best, best))
+        if not low - _MAGNITUDE_SLACK < best < high + _MAGNITUDE_SLACK:
+            self.mpi_warning(
+                f"{data.name} needs Mb near {best:.1f}, far from this run's. A table of distance "
+                "moduli has no absolute magnitude left in it, and SH0ES cannot calibrate it."
+            )
 
     def _settle_anchor(self, model: Any) -> None:
         keep = self.keep_last_scattering
@@ -132,6 +191,8 @@ class LinearResponse(DistanceLikelihood):
         rdrag = get("rdrag") if probes.uses_rdrag else 1.0
         lengths = Lengths(self._distance(probes.z_distance), hubble[:split], rdrag)
         prediction = probes.predict(lengths)
+        if self.use_abs_mag:
+            prediction += (get("Mb") + MODULUS_AT_MPC) * probes.by_magnitude
         if not self.free_form:
             return prediction, None
         H0, neutrinos = get("H0"), Neutrinos(*[read() for read in self._neutrinos])
@@ -141,8 +202,12 @@ class LinearResponse(DistanceLikelihood):
         background = self._departure.friedmann.from_hubble(contents, H0, hubble[split:])
         return prediction, self._departure.response(lengths, background)
 
-    def logp(self, **_: Any) -> float:
-        return self._marginal.logp()
+    def logp(self, _derived: dict[str, float] | None = None, **_: Any) -> float:
+        return self._marginal.logp(self._split, _derived)
+
+    def set_aside(self) -> SetAside | None:
+        """The supernovae against the smooth curve of their cleaning, whatever the current point."""
+        return self._set_aside
 
     def residuals(self) -> Array:
         """A vector whose squares sum to -2 ln L, less its log-determinant, at the current point."""
@@ -189,7 +254,6 @@ def _check_absolute_magnitude(model: Any) -> None:
         if _DISTANCES & needs and "Mb" in {*needs, *(other.input_params or ())}:
             return
     raise InputError(
-        "`Mb` reaches no supernova: LinearResponse marginalises their absolute magnitude. Remove "
-        "`Mb` and its likelihood, or take the supernovae from Cobaya's own likelihood, as in "
-        "`sn.pantheonplus: {use_abs_mag: true}`."
+        "`Mb` reaches no supernova: LinearResponse marginalises their absolute magnitude. Give it "
+        "`use_abs_mag: true`, or remove `Mb` and its likelihood."
     )

@@ -9,6 +9,7 @@ PATTERNS = {
     r"planck": "Planck",
     r"\.actdr6(?!lens)\w*$": "ACT",
     r"^cobaya\.likelihoods\.base_classes\.sn\.": "the nearby supernovae",
+    r"^cobaya\..*(h0\.riess|pantheonplusshoes)": "SH0ES",
     r"^cobaya\..*sixdf": "6dFGS",
     r"^cobaya\..*sdss_dr7_mgs": "SDSS MGS",
     r"^cobaya\..*(sdss_dr12|sdss_dr16.*lrg)": "BOSS galaxies",

@@ -73,6 +73,13 @@ def _read_packed_inverse(path: PathLike, size: int) -> Array:
         ) from error
 
 
+def _cholesky(matrices: Array) -> Array:
+    """The lower factor. A single matrix is overwritten, which spares a large one two copies."""
+    if matrices.ndim > 2:
+        return np.linalg.cholesky(matrices)
+    return np.asarray(linalg.cholesky(matrices.T, overwrite_a=True, check_finite=False).T)
+
+
 class Covariance:
     """Made from variances (1-D), a dense matrix or a SciPy sparse one, and checked at once."""
 
@@ -96,11 +103,12 @@ class Covariance:
         self.sigma: Array = np.sqrt(matrix.diagonal())
         self._scale = sparse.diags_array(1 / self.sigma)
         # Published matrices are rounded, so that their halves differ a little.
-        if abs(self._scaled(matrix - matrix.T)).max() > 1e-3:
+        self.matrix = matrix + matrix.T
+        self.matrix *= 0.5
+        if 2 * self._scaled(matrix - self.matrix).max() > 1e-3:  # its least entry is minus that
             raise InputError(f"{name} is not symmetric. Give the whole matrix, both triangles.")
-        self.matrix = (matrix + matrix.T) / 2
         try:
-            self._factor = self._blockwise(np.linalg.cholesky)
+            self._factor = self._blockwise(_cholesky)
         except np.linalg.LinAlgError:
             raise indefinite from None
 
@@ -110,7 +118,9 @@ class Covariance:
     def _scaled(self, matrix: Any) -> Any:
         """A matrix with its rows and columns divided by sigma."""
         if self.dense:
-            return (1 / self.sigma)[:, None] * matrix * (1 / self.sigma)
+            scaled = (1 / self.sigma)[:, None] * matrix
+            scaled *= 1 / self.sigma
+            return scaled
         return self._scale @ matrix @ self._scale
 
     def _blockwise(self, function: Callable[[Array], Array]) -> Any:
@@ -151,7 +161,10 @@ class Covariance:
     @property
     def inverse_sigma(self) -> Array:
         """The errors that would hold if this matrix were the inverse of the covariance."""
-        return np.asarray(np.linalg.norm(self.whiten(np.eye(len(self))), axis=0))
+        if not self.dense:
+            return np.asarray(np.linalg.norm(self.whiten(np.eye(len(self))), axis=0))
+        inverse = linalg.lapack.dtrtri(self._factor.T)[0]  # a third of the work of a solve
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", inverse, inverse)) / self.sigma)
 
     def colour(self, white: Array) -> Array:
         """Noise with this covariance from unit noise, for a vector or for columns."""
@@ -159,7 +172,16 @@ class Covariance:
 
     def select(self, keep: Array) -> "Covariance":
         index = np.flatnonzero(keep)
-        return self if len(index) == len(self) else Covariance(self.matrix[index][:, index])
+        if len(index) == len(self):
+            return self
+        if not self.dense or not len(index):
+            return Covariance(self.matrix[index][:, index])
+        part = object.__new__(Covariance)  # a part of a checked matrix needs no check
+        part.dense, part.sigma = True, self.sigma[index]
+        part.matrix = self.matrix.take(index, axis=0).take(index, axis=1)
+        part._scale = sparse.diags_array(1 / part.sigma)
+        part._factor = part._blockwise(_cholesky)
+        return part
 
 
 def holds_errors(matrix: Array, sigma: Array) -> bool:

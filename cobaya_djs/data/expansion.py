@@ -41,6 +41,8 @@ QUANTITIES = {
 }
 _VALUE = {"bao": ("value", "value at z", "mean", "measurement"), "hubble": ("H", "Hz", "value")}
 _H_ERROR = "sigma_H", "sigma_Hz", "H_err", "Hz_err", "err_H", "err_Hz", "dH", "dHz", "e_H", "e_Hz"
+_BY_ROW = "z", "values", "factors", "powers", "is_bao", "tracers"
+_TRACER = "tracer", "survey"
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class ExpansionData:
     factors: Array
     powers: Array
     fingerprint: str
+    is_bao: Array  # whether each row came as `bao`; those rows are the first
+    tracers: Array  # the name of each row's tracer or survey, or ""
     surveys: tuple[str, ...] = ()  # of the named sets, once for each set that holds the survey
     if_counted_twice: str = ""  # the mend, where a set's description knows one
 
@@ -61,6 +65,15 @@ class ExpansionData:
         """The model of `values` from lengths in Mpc, whose last axis runs over `z`."""
         p, q, r = self.powers
         return np.asarray(self.factors * comoving**p * hubble_distance**q * rdrag**r)
+
+    def select(self, keep: Array) -> "ExpansionData":
+        rows = {field: getattr(self, field)[..., keep] for field in _BY_ROW}
+        return replace(self, covariance=self.covariance.select(keep), **rows)
+
+    @property
+    def probes(self) -> list[str]:
+        """The option under which each row came."""
+        return ["bao" if is_bao else "hubble" for is_bao in self.is_bao]
 
 
 def check_sound_horizon(rs_fid: object, bao: Source) -> None:
@@ -92,9 +105,8 @@ def load_expansion(
             raise InputError(f"`{kind}_covariance` has no table. Give `{kind}` too.")
     if not parts:
         raise InputError("There are no data. Name some, such as `bao: desi_dr2`.")
-    z, values, factors, powers = (
-        np.hstack([getattr(part, field) for part in parts])
-        for field in ("z", "values", "factors", "powers")
+    z, values, factors, powers, is_bao, tracers = (
+        np.hstack([getattr(part, field) for part in parts]) for field in _BY_ROW
     )
     if bao_rs_fid != 1 and not powers[2].any():
         raise InputError("No row of `bao` has the sound horizon in it. Remove `bao_rs_fid`.")
@@ -107,7 +119,9 @@ def load_expansion(
     name, digest = " + ".join(p.name for p in parts), fingerprint(*(p.fingerprint for p in parts))
     surveys = tuple(survey for part in parts for survey in part.surveys)
     mend = " ".join(filter(None, (part.if_counted_twice for part in parts)))
-    return ExpansionData(name, z, values, covariance, factors, powers, digest, surveys, mend)
+    return ExpansionData(
+        name, z, values, covariance, factors, powers, digest, is_bao, tracers, surveys, mend
+    )
 
 
 def _load(
@@ -136,11 +150,22 @@ def _read_set(
     correlated: Mapping[str, Any] | None = None,
     method: str | None = None,
     rs_fid: float = 1,
+    tracers: Mapping[str, float] | None = None,
 ) -> ExpansionData:
     """A described table, with a block of `correlated` rows, or only its rows of one `method`."""
     check_sound_horizon(rs_fid, table)
     source = table if method is None else _rows_by(method, Table(table, _layout(kind).wanted), kind)
-    return _read(kind, source, covariance, rs_fid, correlated, name)
+    data = _read(kind, source, covariance, rs_fid, correlated, name)
+    return data if tracers is None else replace(data, tracers=_tracers_at(data.z, tracers))
+
+
+def _tracers_at(z: Array, tracers: Mapping[str, float]) -> Array:
+    """The tracer of each row, from the redshift of each tracer."""
+    redshifts = list(tracers.values()) if isinstance(tracers, Mapping) else [None]
+    if not all(isinstance(at, Real) and at in z and redshifts.count(at) == 1 for at in redshifts):
+        raise InputError("`tracers` gives each name a redshift of the table, as {BGS: 0.295}.")
+    names = {at: str(name) for name, at in tracers.items()}
+    return np.array([names.get(at, "") for at in z.tolist()])
 
 
 def _layout(kind: str) -> Layout:
@@ -154,8 +179,9 @@ def _rows_by(method: str, table: Table, kind: str) -> dict[str, Array]:
     if not keep.any():
         raise InputError(f"No row of {table.name} has the method {method!r}. Name one that it has.")
     columns = dict(zip(("z", "value", "sigma"), table.columns(numbers), strict=True))
-    if (quantity := table.find(["quantity"])) is not None:
-        columns["quantity"] = np.array(table.text(quantity))
+    for names in ["quantity"], _TRACER:
+        if (column := table.find(names)) is not None:
+            columns[names[0]] = np.array(table.text(column))
     return {name: column[keep] for name, column in columns.items()}
 
 
@@ -225,7 +251,9 @@ def _read(
     factors = rs_fid**-of_rdrag * z**of_z * (1 + z) ** of_one_plus_z * C_KM_S**of_c
     digest = distances.source_fingerprint((source, total), z, values, matrix, powers)
     name = distances.table_name(source, kind)
-    data = ExpansionData(name, z, values, covariance, factors, powers[:3], digest)
+    tracer, is_bao = table.find(_TRACER), np.full(len(z), kind == "bao")
+    tracers = np.full(len(z), "") if tracer is None else np.array(table.text(tracer))
+    data = ExpansionData(name, z, values, covariance, factors, powers[:3], digest, is_bao, tracers)
     ratios = values / data.predict(*distances.reference_distances(z), distances.RDRAG)
     _check_rows(table, data, ratios)
     if not confirmed:

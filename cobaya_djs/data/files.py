@@ -59,11 +59,14 @@ def optional_library(name: str) -> Any:
 
 def read_text(path: Path) -> str:
     """A file's text, with plain line ends and minus signs."""
+    content = path.read_bytes()
+    if content.isascii() and b"\0" not in content and b"\r" not in content:  # as large files are
+        return content.decode("ascii")
     from charset_normalizer import from_bytes
 
     # Its measure of mess is made for prose, and would turn down tables: hence the threshold.
     match = from_bytes(
-        path.read_bytes(), threshold=np.inf, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]
+        content, threshold=np.inf, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]
     ).best()
     text = str(match)
     if match is None or "\0" in text:

@@ -1,6 +1,7 @@
 """Type Ia supernovae: the published samples, users' tables, and a simulated survey."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,9 +16,10 @@ from cobaya_djs.data.files import Source, describe, is_given
 from cobaya_djs.data.header import LABEL_NAMES, Layout
 from cobaya_djs.data.tables import Table, log
 from cobaya_djs.errors import InputError
-from cobaya_djs.storage import Array, PathLike
+from cobaya_djs.storage import Array, PathLike, fingerprint
 
 MAGNITUDES = 5 / np.log(10)  # per unit of ln(distance)
+MODULUS_AT_MPC = 25  # 5 log10(Mpc / 10 pc)
 SIMULATED = "simulated"
 # In magnitudes. Below: 0.1 mag of scatter averaged over 250,000 supernovae. Above, in the median:
 # more than quasars and gamma-ray bursts scatter by, and less than the inverse of a usual error.
@@ -42,7 +44,10 @@ _HINT = " A matrix of systematics alone goes in `supernovae_systematics`."
 
 @dataclass(frozen=True)
 class Supernovae:
-    """Standardised magnitudes, 5 log10[(1 + z_helio) D_M(z) / Mpc] plus one unknown constant."""
+    """Standardised magnitudes, 5 log10[(1 + z_helio) D_M(z) / Mpc] plus one unknown constant.
+
+    That constant is Mb + 25. A calibrator has its host's distance in place of the theory's.
+    """
 
     name: str
     z: Array
@@ -52,9 +57,37 @@ class Supernovae:
     fingerprint: str
     surveys: tuple[str, ...] = ()  # what it shares with other published data
     if_counted_twice: str = ""  # the mend, where its description knows one
+    names: Array | None = None
+    host_modulus: Array | None = None  # the distance modulus of each calibrator; NaN for the rest
+    offset_below: float | None = None  # the supernovae up to this redshift share a second constant
+
+    @property
+    def in_flow(self) -> Array:
+        """Which supernovae have their distance from their redshift: all but the calibrators."""
+        hosts = self.host_modulus
+        return np.ones(len(self.z), bool) if hosts is None else np.isnan(hosts)
 
     def predict(self, comoving_distance: Array) -> Array:
-        return np.asarray(MAGNITUDES * np.log((1 + self.z_helio) * comoving_distance))
+        model = MAGNITUDES * np.log((1 + self.z_helio) * comoving_distance)
+        if self.host_modulus is not None:
+            model = np.where(self.in_flow, model, self.host_modulus - MODULUS_AT_MPC)
+        return np.asarray(model)
+
+    def offsets(self) -> Array:
+        """A column for each unknown constant, with the absolute magnitude's first."""
+        nearby = [] if self.offset_below is None else [self.z <= self.offset_below]
+        return np.column_stack([np.ones(len(self.z)), *nearby])
+
+    def select(self, keep: Array) -> "Supernovae":
+        return replace(
+            self,
+            z=self.z[keep],
+            z_helio=self.z_helio[keep],
+            values=self.values[keep],
+            covariance=self.covariance.select(keep),
+            names=None if self.names is None else self.names[keep],
+            host_modulus=None if self.host_modulus is None else self.host_modulus[keep],
+        )
 
 
 def simulate_supernovae(
@@ -104,21 +137,40 @@ def _simulate_sample(seed: int) -> Supernovae:
 
 
 def _read_sample(
-    table: Path, covariance: Path | None = None, systematics: Path | None = None, z_min: float = 0
+    table: Path,
+    covariance: Path | None = None,
+    systematics: Path | None = None,
+    z_min: float = 0,
+    calibrators: bool = False,
 ) -> Supernovae:
-    data = _read(table, covariance, systematics)
-    if not isinstance(z_min, int | float) or np.sum(data.z > z_min) < 2:
+    data = _read(table, covariance, systematics, calibrators)
+    if not isinstance(z_min, int | float) or np.sum(data.z[data.in_flow] > z_min) < 2:
         raise InputError(f"`z_min` must be a redshift that leaves two rows of {table} or more.")
-    keep = data.z > z_min
+    keep = (data.z > z_min) | ~data.in_flow
     if not keep.all():
-        log.info("Kept the %d rows at z > %g", keep.sum(), z_min)
-    return replace(
-        data,
-        z=data.z[keep],
-        z_helio=data.z_helio[keep],
-        values=data.values[keep],
-        covariance=data.covariance.select(keep),
+        also = " or with a Cepheid distance" if calibrators else ""
+        log.info("Kept the %d rows at z > %g%s", keep.sum(), z_min, also)
+    return data.select(keep)
+
+
+def _host_moduli(table: Table, data: Supernovae) -> Array:
+    """From the columns of Pantheon+: 1 or 0 in IS_CALIBRATOR, and a modulus in CEPH_DIST."""
+    columns = [table.find([name]) for name in ("IS_CALIBRATOR", "CEPH_DIST")]
+    if columns[0] is None or columns[1] is None:
+        raise InputError(
+            f"`calibrators` needs columns IS_CALIBRATOR and CEPH_DIST in {table.name}."
+        )
+    flags, moduli = table.numbers(columns[0]), table.numbers(columns[1])
+    table.require(np.isin(flags, (0, 1)), "IS_CALIBRATOR must be 0 or 1.")
+    if not flags.any():
+        raise InputError(f"No row of {table.name} is a calibrator. Remove `calibrators`.")
+    # Even the nearest hosts' velocities do not change their redshifts by a factor of 4, or 3 mag.
+    expected = reference_magnitudes(data) + MODULUS_AT_MPC
+    table.require(
+        (flags == 0) | (abs(moduli - expected) < 3),
+        "CEPH_DIST is far from the distance modulus at this redshift. Give it in magnitudes.",
     )
+    return np.where(flags == 1, moduli, np.nan)
 
 
 def _unpack_union3(matrix: Array, name: str) -> tuple[dict[str, Array], Array]:
@@ -138,7 +190,9 @@ def _is_union3_matrix(content: Source) -> bool:
     return bool(content.shape[0] == content.shape[1] > 2 and not content[0, 0] > 0)
 
 
-def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
+def _read(
+    source: Source, total: Source, systematics: Source, calibrators: bool = False
+) -> Supernovae:
     sources = source, total, systematics
     if is_given(total) and is_given(systematics):
         raise InputError("Give the supernovae's total covariance or their systematics, not both.")
@@ -181,10 +235,12 @@ def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
         covariance = _from_errors(table, columns[2], systematics)
     dense = covariance.matrix if covariance.dense else covariance.sigma
     digest = distances.source_fingerprint(sources, z, z_helio, values, dense)
-    surveys = measured_by(sets_holding(source, "supernovae"))
-    data = Supernovae(name, z, z_helio, values, covariance, digest, surveys)
+    # A published file that is read as a plain table has no calibrators.
+    origins = [s for s in sets_holding(source, "supernovae") if not s.options.get("calibrators")]
+    data = Supernovae(name, z, z_helio, values, covariance, digest, measured_by(origins))
+    data = replace(data, names=_names(table))
     _check_errors(table, covariance.sigma)
-    model = _reference_magnitudes(data)
+    model = reference_magnitudes(data)
     _check_hubble_diagram(table, data, model)
     if not confirmed:
         inverses.check_scatter(
@@ -199,7 +255,19 @@ def _read(source: Source, total: Source, systematics: Source) -> Supernovae:
         covariance=origin if is_given(total) else None,
         systematics=origin if is_given(systematics) else None,
     )
+    if calibrators:
+        hosts = _host_moduli(table, data)
+        return replace(data, host_modulus=hosts, fingerprint=fingerprint(digest, "calibrators"))
     return data
+
+
+def _names(table: Table) -> Array | None:
+    """What the table calls each supernova, if it does."""
+    for name in LABEL_NAMES:
+        with suppress(InputError):  # of two columns with one name, neither is taken
+            if (column := table.find([name])) is not None:
+                return np.array(table.text(column))
+    return None if table.holds_numbers(0) else np.array(table.text(0))
 
 
 def _from_errors(table: Table, column: int, systematics: Source) -> Covariance:
@@ -227,7 +295,8 @@ def _check_errors(table: Table, sigma: Array) -> None:
     )
 
 
-def _reference_magnitudes(data: Supernovae) -> Array:
+def reference_magnitudes(data: Supernovae) -> Array:
+    """The prediction of Planck's best fit."""
     nodes = np.geomspace(data.z.min(), data.z.max(), 200)  # which spares a large table's memory
     per_redshift = distances.reference_distances(nodes)[0] / nodes
     return data.predict(data.z * np.interp(data.z, nodes, per_redshift))
@@ -259,11 +328,8 @@ def _check_repeats(table: Table, data: Supernovae) -> None:
     chance = rounding_step(data.values) / (2 * np.sqrt(np.pi) * sigma)
     neighbours = earlier_copies(data.z, sigma)
     expected = np.minimum(neighbours * chance, 1).sum() if neighbours[~repeated].any() else 0
-    label = table.find(LABEL_NAMES)
-    if label is None and not table.holds_numbers(0):
-        label = 0
-    if label is not None and len(set(table.text(label))) > 1:
-        names = np.unique(table.text(label), return_inverse=True)[1]
+    if data.names is not None and len(set(data.names)) > 1:
+        names = np.unique(data.names, return_inverse=True)[1]
         repeated = earlier_copies(data.z, data.values, sigma, names) > 0
         expected = 0
     if is_improbable(repeated.sum(), expected):

@@ -8,6 +8,7 @@ from typing import Any
 
 from cobaya_djs.data.bands import CMB_SPECTRA, LMIN
 from cobaya_djs.data.catalogue import named_set, set_behind
+from cobaya_djs.data.cuts import CUT_OPTIONS, PROBES
 from cobaya_djs.data.description import OPTIONS, DataSet
 from cobaya_djs.data.download import folder_of
 from cobaya_djs.errors import InputError
@@ -19,7 +20,6 @@ _ORIGINALS = {
     "cobaya_djs.Lensing": "planck_2018_lensing.native",
 }
 _SKY_OPTIONS = {"data", "spectra", "lmin", "lmax"}
-_DISTANCES = ("supernovae", "bao", "hubble")
 
 
 def _described(source: Any, kind: str) -> DataSet | None:
@@ -63,7 +63,10 @@ def _sky(options: Mapping[str, Any]) -> set[str]:
 
 
 def _distances(options: Mapping[str, Any]) -> set[str]:
-    return {f"{kind} {_identity(options[kind], kind)}" for kind in _DISTANCES if options.get(kind)}
+    cuts = {f"{name} {options[name]}" for name in CUT_OPTIONS if options.get(name) is not None}
+    return cuts | {
+        f"{kind} {_identity(options[kind], kind)}" for kind in PROBES if options.get(kind)
+    }
 
 
 def data_of(info: dict[str, Any]) -> set[str]:

@@ -57,11 +57,13 @@ class Estimator:
     def __init__(
         self, probes: Probes, z: Array, omegam: Any = WEAK_OMEGAM, omk: Any = FLAT
     ) -> None:
-        log_sigma = 0.0 if probes.expansion is None else _LOG_SIGMA  # supernovae see neither
+        # Supernovae never see r_drag, and see H0 only through calibrators.
+        rdrag_sigma = 0.0 if probes.expansion is None else _LOG_SIGMA
+        has_calibrators = probes.supernovae is not None and not probes.supernovae.in_flow.all()
         priors = Nuisances(
             omegam=checked_omegam(omegam),
-            log_H0=Gaussian(np.log(H0), log_sigma),
-            log_rdrag=Gaussian(np.log(RDRAG), log_sigma),
+            log_H0=Gaussian(np.log(H0), _LOG_SIGMA if has_calibrators else rdrag_sigma),
+            log_rdrag=Gaussian(np.log(RDRAG), rdrag_sigma),
             omk=checked_omk(omk),
         )
         self._probes, self.z, self.layout = probes, z, Layout(len(z), priors)

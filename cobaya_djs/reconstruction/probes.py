@@ -19,16 +19,17 @@ KNOTS, _DEGREE = 32, 5
 
 
 class _Compressed(NamedTuple):
-    """Supernovae as chi^2 = floor + |data - design ln D_A(knots)|^2."""
+    """Supernovae as chi^2 = floor + |data - design ln D_A(knots) - by_magnitude (Mb + 25)|^2."""
 
     knots: Array
     design: Array
     data: Array
     floor: float  # the chi^2 of the rows that no cosmology can move
     floor_rows: int
+    by_magnitude: Array  # zero if the absolute magnitude is marginalised
 
 
-_NO_SUPERNOVAE = _Compressed(np.zeros(0), np.zeros((0, 0)), np.zeros(0), 0.0, 0)
+_NO_SUPERNOVAE = _Compressed(np.zeros(0), np.zeros((0, 0)), np.zeros(0), 0.0, 0, np.zeros(0))
 
 
 def _interpolation(z: Array) -> tuple[Array, Array]:
@@ -42,17 +43,22 @@ def _interpolation(z: Array) -> tuple[Array, Array]:
 
 def _compress(supernovae: Supernovae, calibrated: bool) -> _Compressed:
     """Rotate the whitened supernovae so that all but a few rows ignore the cosmology."""
-    knots, spline = _interpolation(supernovae.z)
+    flow = supernovae.in_flow
+    knots, spline = _interpolation(supernovae.z[flow])
+    if not flow.all():  # no distance of the theory's reaches a calibrator
+        spline, of_flow = np.zeros((len(flow), len(knots))), spline
+        spline[flow] = of_flow
     # What is interpolated is ln(D_M / z), which stays smooth as z goes to 0.
     known = supernovae.predict(supernovae.z) + MAGNITUDES * spline @ np.log1p(1 / knots)
-    offset = [] if calibrated else [np.ones(len(spline))]
-    columns = np.column_stack([*offset, MAGNITUDES * spline, supernovae.values - known])
+    magnitude, free = np.hsplit(supernovae.offsets(), [int(calibrated)])
+    columns = np.column_stack([free, MAGNITUDES * spline, magnitude, supernovae.values - known])
     triangle = np.asarray(np.linalg.qr(supernovae.covariance.whiten(columns), "r"))
-    # Only the first row sees the absolute magnitude, so to drop it is to marginalise that.
-    design, data = np.hsplit(triangle[len(offset) :, len(offset) :], [len(knots)])
-    moved, unmoved = np.split(data.ravel(), [len(knots)])
-    floor_rows = len(spline) - len(offset) - len(moved)
-    return _Compressed(knots, design[: len(moved)], moved, float(unmoved @ unmoved), floor_rows)
+    # Only the first rows see the free constants, so to drop them is to marginalise those.
+    dropped = free.shape[1]
+    moved, unmoved = np.vsplit(triangle[dropped:, dropped:], [len(knots) + int(calibrated)])
+    design, by_magnitude, data = np.hsplit(moved, [len(knots), -1])
+    floor, floor_rows = float(np.sum(unmoved**2)), len(spline) - dropped - len(moved)
+    return _Compressed(knots, design, data.ravel(), floor, floor_rows, by_magnitude.sum(axis=1))
 
 
 class Lengths(NamedTuple):
@@ -72,7 +78,8 @@ class Lengths(NamedTuple):
 class Probes:
     """chi^2 = floor + |data - predict(lengths)|^2, at a cost that no number of supernovae raises.
 
-    The supernovae's absolute magnitude is marginalised unless they are `calibrated`.
+    The supernovae's absolute magnitude is marginalised unless they are `calibrated`. The prediction
+    is then that of Mb + 25 = 0, and `by_magnitude` is its derivative by Mb.
     """
 
     def __init__(
@@ -109,6 +116,9 @@ class Probes:
             whitener = expansion.covariance.whitener
             self._scaled = whitener * (expansion.factors * (1 + z) ** p * C_KM_S**q)
             self.data = np.append(self.data, whitener @ expansion.values)
+        self.by_magnitude = np.append(compressed.by_magnitude, np.zeros(len(z)))
+        # The option under which each row of `data` came.
+        self.rows = ["supernovae"] * self._first + ([] if expansion is None else expansion.probes)
 
     def lengths(self, background: Background, rdrag: Any) -> Lengths:
         distance = background.angular_diameter_distance(self.z_distance)

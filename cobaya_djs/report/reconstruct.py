@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from cobaya import mpi
 from cobaya.tools import resolve_packages_path
 
+from cobaya_djs.data.cuts import CUT_OPTIONS
 from cobaya_djs.data.files import Source, is_given
 from cobaya_djs.data.selection import load_distances
 from cobaya_djs.errors import InputError
@@ -20,6 +22,10 @@ from cobaya_djs.report.w_plots import plot_reconstruction
 from cobaya_djs.storage import FORMATS, PathLike, atomic, refuse_overwrite, together
 
 _STEM = "w"  # of the names of the files
+_ONLY_IN_A_RUN = {
+    "use_abs_mag": "It always marginalises Mb, which `pantheonplusshoes` calibrates all the same.",
+    "statistic": "Make a chain with it in LinearResponse, and give that.",
+}
 
 
 def reconstruct(
@@ -43,6 +49,7 @@ def reconstruct(
     packages_path: PathLike | None = None,
     output: PathLike | None = None,
     force: bool = False,
+    **cuts: Any,
 ) -> Reconstruction:
     """Reconstruct w(z) from data given by name or file, or take its band from a `chain`.
 
@@ -50,12 +57,19 @@ def reconstruct(
     `omegam` and `omk` are the (mean, sigma) of Gaussian priors on Omega_m and Omega_k, by default
     (0.3, 0.2) and (0, 0), which is flat. A sigma of 0 fixes the parameter. `weights` is
     "evidence", "chi2", or the weights (slope, curvature) of the penalties. The folder `output`
-    gets w.txt, w.npz, w.pdf and w.png.
+    gets w.txt, w.npz, w.pdf and w.png. The `cuts` are those of LinearResponse: `bao_zmin`,
+    `bao_zmax` and `bao_exclude`, the same for `supernovae` and `hubble`, and
+    `supernovae_offset_below`.
 
     >>> result = reconstruct(supernovae="simulated", omegam=(0.3158, 0.01))
     >>> bool((abs(result.w + 1) < 3 * result.sigma).all())
     True
     """
+    for name in sorted(cuts.keys() - CUT_OPTIONS.keys()):
+        raise InputError(
+            f"`reconstruct` has no option `{name}`. "
+            + _ONLY_IN_A_RUN.get(name, f"Its cuts are {', '.join(CUT_OPTIONS)}.")
+        )
     if output is not None:
         refuse_overwrite(_files(output), force)
     data = {
@@ -66,6 +80,7 @@ def reconstruct(
         "bao_covariance": bao_covariance,
         "hubble": hubble,
         "hubble_covariance": hubble_covariance,
+        **cuts,
     }
     estimator = None
     if chain is not None:

@@ -44,17 +44,23 @@ def _band(axes: Any, result: Reconstruction) -> None:
 
 
 def binned_residuals(data: Supernovae, models: Array) -> tuple[Array, Array, Array]:
-    """Redshift, data - model for each column of `models`, and errors, in bins and less M."""
-    bins = np.log1p(data.z)
+    """Redshift, data - model for each column of `models`, and errors, in bins and less M.
+
+    Calibrators help to fit M, but are in no bin.
+    """
+    bins = np.log1p(data.z[data.in_flow])
     if len(bins) > 3 * BINS:
         bins = np.minimum(np.floor(BINS * (bins - bins.min()) / np.ptp(bins)), BINS - 1)
-    average = (np.unique(bins)[:, None] == bins) / data.covariance.sigma**2
+    average = np.zeros((len(np.unique(bins)), len(data.z)))
+    average[:, data.in_flow] = np.unique(bins)[:, None] == bins
+    average /= data.covariance.sigma**2
     average /= average.sum(axis=1, keepdims=True)
     residuals = data.values[:, None] - models
-    # The best absolute magnitude is taken off, and so is its share of each bin's variance.
-    ones = data.covariance.whiten(np.ones(len(bins)))
-    offset_variance = 1 / (ones @ ones)
-    offsets = offset_variance * ones @ data.covariance.whiten(residuals)
+    # The best constants are taken off, and so is their share of each bin's variance.
+    basis, triangle = np.linalg.qr(data.covariance.whiten(data.offsets()))
+    in_bins = average @ data.offsets() @ np.linalg.inv(triangle)
+    offsets = in_bins @ basis.T @ data.covariance.whiten(residuals)
+    offset_variance = np.sum(in_bins**2, axis=1)
     variance = np.sum(average.T * (data.covariance.matrix @ average.T), axis=0) - offset_variance
     return average @ data.z, average @ residuals - offsets, np.sqrt(variance.clip(0))
 

@@ -10,6 +10,8 @@ files:
   covariance:
     path: desi_bao_dr2/desi_gaussian_bao_ALL_GCcomb_cov.txt
     sha256: 252a143274c8a07c78694c119617d36594f6d7965d00319ca611c6ffb886e509
+options:
+  tracers: {BGS: 0.295, LRG1: 0.51, LRG2: 0.706, LRG3+ELG1: 0.934, ELG2: 1.321, QSO: 1.484, Lya: 2.33}
 file_patterns: ["desi_dr2.*"]
 measures: [DESI]
 same_as:
