@@ -10,26 +10,33 @@ from pathlib import Path
 
 import numpy as np
 import yaml
+from cobaya.input import update_info
 
 from cobaya_djs.cli.sampling import run_chains
 from cobaya_djs.inference.chain_records import TRIMMED_MARK
 from cobaya_djs.inference.chains import load_chain, weighted_covariance
-from cobaya_djs.inference.runs import build_model, load_run
+from cobaya_djs.inference.runs import build_model, load_run, sampled_parameters
 from cobaya_djs.storage import write_text
 
 ROOT = Path(__file__).parents[1]
-ROWS_PER_PARAMETER = 435
+BUDGET = 13.8e6  # bytes, which the runs share in proportion to their sampled parameters
 
 
-def thin(name):
+def allowances():
+    """The bytes that each run's reference chain may take, with its record."""
+    counts = {
+        path.stem: len(sampled_parameters(update_info(load_run(path))))
+        for path in ROOT.glob("yamls/*.yaml")
+    }
+    return {name: BUDGET * count / sum(counts.values()) for name, count in counts.items()}
+
+
+def chain_text(chain, model, covariance, count):
     """Equally weighted rows, rounded to save space and recomputed at the rounded points."""
-    chain = load_chain(ROOT / "results/reference" / name, burn_in=0.2)
-    sampled, model = chain.sampled, build_model(chain.info)
-    covariance = weighted_covariance(chain.rows[sampled].to_numpy(), chain.rows["weight"])
     digits = 3 - np.floor(np.log10(np.diag(np.linalg.inv(covariance)) ** -0.5)).astype(int)
-    rows = chain.draw(ROWS_PER_PARAMETER * min(len(sampled), 12))
+    rows = chain.draw(count)
     lines = ["# " + " ".join(rows.columns)]
-    for exact in rows[sampled].to_numpy():
+    for exact in rows[chain.sampled].to_numpy():
         point = [round(value, places - 1) for value, places in zip(exact, digits, strict=True)]
         if not np.isfinite((found := model.logposterior(point)).logpost):
             point, found = exact, model.logposterior(exact)  # rounded across an edge of the prior
@@ -39,10 +46,17 @@ def thin(name):
             -2 * found.loglike,
             *-2 * found.loglikes,
         ]
-        cells = ["1", f"{-found.logpost:.7g}", *(f"{value:.8g}" for value in point)]
+        cells = ["1", f"{-found.logpost:.3f}", *(f"{value:.8g}" for value in point)]
         cells += [f"{value:.6g}" for value in found.derived]
-        lines.append(" ".join(cells + [f"{value + 0:.6g}" for value in logs]))
-    write_text(ROOT / f"chains/reference/{name}.1.txt", "\n".join(lines) + "\n")
+        lines.append(" ".join(cells + [f"{round(value, 2) + 0:.8g}" for value in logs]))
+    return "\n".join(lines) + "\n"
+
+
+def thin(name, allowance):
+    """Write the run's record and covariance, and as many rows as its allowance then holds."""
+    chain = load_chain(ROOT / "results/reference" / name, burn_in=0.2)
+    sampled, model = chain.sampled, build_model(chain.info)
+    covariance = weighted_covariance(chain.rows[sampled].to_numpy(), chain.rows["weight"])
 
     proposal = {
         "covmat_params": sampled,
@@ -57,6 +71,11 @@ def thin(name):
     next(iter(info["sampler"].values())).update(covmat=None, covmat_params=None)
     text = yaml.safe_dump(info, default_flow_style=None, sort_keys=False, width=100)
     write_text(ROOT / f"chains/reference/{name}.updated.yaml", f"{TRIMMED_MARK}\n{text}")
+
+    room, trial = allowance - len(text), 500
+    row_bytes = len(chain_text(chain, model, covariance, trial)) / trial
+    rows = chain_text(chain, model, covariance, int(room / row_bytes))
+    write_text(ROOT / f"chains/reference/{name}.1.txt", rows)
     thinned = load_chain(ROOT / "chains/reference" / name)
     print(f"{name}: R-1 = {chain.rminus1():.4f} in full, {thinned.rminus1():.4f} thinned")
 
@@ -72,8 +91,9 @@ def main(names):
             Rminus1_stop=0.001, learn_every="400d", seed=2018
         )
     run_chains(runs)
+    shares = allowances()
     for name in names:
-        thin(name)
+        thin(name, shares[name])
 
 
 if __name__ == "__main__":

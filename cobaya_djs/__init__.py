@@ -11,6 +11,7 @@ _HOMES = {
     "JensenShannon": "components.cmb",
     "Gaussian": "components.cmb",
     "LowE": "components.planck",
+    "LowT": "components.planck",
     "Lensing": "components.planck",
     "LinearResponse": "components.linear_response",
     "Expansion": "components.expansion",

@@ -66,19 +66,23 @@ def test_its_reference_chain_is_converged_and_of_this_code(packages, name):
     )
 
 
-@pytest.mark.parametrize("name", ["joint_djs", "freeform_sampled"])
+@pytest.mark.parametrize("name", ["joint_djs", "freeform_sampled", "pact_joint"])
 def test_cobaya_install_finds_its_data(packages, shipped, name):
     assert install(shipped(name), path=str(packages), test=True, no_set_global=True)
 
 
 def test_the_reference_chains_are_small():
-    assert sum(path.stat().st_size for path in reference("").iterdir()) < 1e7
+    assert sum(path.stat().st_size for path in reference("").iterdir()) < 14e6
 
 
 def test_the_standard_runs_give_the_published_numbers():
     rows = load_chain(reference("lcdm_planck")).rows
     for name, (mean, sigma) in PUBLISHED["lcdm_planck"].items():
-        assert rows[name].mean() == pytest.approx(mean, abs=0.6 * sigma)
+        assert rows[name].mean() == pytest.approx(mean, abs=0.1 * sigma)
+        assert rows[name].std() == pytest.approx(sigma, rel=0.1)
+    rows = load_chain(reference("pact_gaussian")).rows
+    for name, (mean, sigma) in PUBLISHED["pact_gaussian"].items():
+        assert rows[name].mean() == pytest.approx(mean, abs=0.3 * sigma)
         assert rows[name].std() == pytest.approx(sigma, rel=0.1)
     rows = load_chain(reference("joint_planck")).rows
     for name, (mean, sigma) in PUBLISHED["joint_planck"].items():
@@ -92,6 +96,26 @@ def test_modes_gives_plancks_posterior(model):
     planck, modes = first.rows[names], second.rows[names]
     assert ((modes.mean() - planck.mean()) / planck.std()).abs().max() < 0.1
     assert (modes.std() / planck.std() - 1).abs().max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("gaussian", "robust"),
+    [("pact_gaussian", "pact_robust")]
+    + [(f"{model}_planck", f"{model}_robust") for model in ("lcdm", "w0wa", "joint")],
+)
+def test_robust_costs_little_on_the_real_sky(gaussian, robust):
+    first, second = (load_chain(reference(name)) for name in (gaussian, robust))
+    plain, bounded = first.rows[first.sampled], second.rows[first.sampled]
+    # At an efficiency of 0.96, chance alone parts the two means by 0.2 sigma rms.
+    assert ((bounded.mean() - plain.mean()) / plain.std()).abs().max() < 0.7
+    assert (bounded.std() / plain.std() - 1).abs().max() < 0.1
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_run_with_low_l_polarisation_has_low_l_temperature(shipped, name):
+    used = shipped(name)["likelihood"].keys()
+    low_e, low_t = ({f"cobaya_djs.Low{x}", f"planck_2018_lowl.{x * 2}"} for x in "ET")
+    assert used.isdisjoint(low_e) == used.isdisjoint(low_t)
 
 
 def test_the_same_data_are_recognised_under_either_likelihood():

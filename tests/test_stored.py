@@ -19,11 +19,14 @@ from cobaya_djs.storage import load_arrays
 STORED = Path(__file__).with_name("stored")
 PINNED = np.load(STORED / "chi2.npz")
 RUNS = sorted({key.partition("/")[0] for key in PINNED})
+ADDED_SINCE = ("cobaya_djs.LowT", "planck_2018_lowl.TT")  # to that release's run files
 
 
 @pytest.mark.parametrize("name", RUNS)
 def test_each_likelihood_has_the_chi2_that_it_had(packages, shipped, name):
-    model = build_model(shipped(name))
+    info = shipped(name)
+    info["likelihood"] = {k: v for k, v in info["likelihood"].items() if k not in ADDED_SINCE}
+    model = build_model(info)
     found = [-2 * model.logposterior(point).loglikes for point in PINNED[f"{name}/points"]]
     # The emulator now reads a table of w(a) through CAMB's two splines, where it took one.
     tolerance = 0.01 if name == "freeform_sampled" else 1e-6

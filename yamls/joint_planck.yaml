@@ -3,6 +3,7 @@ theory:
   cobaya_djs.Emulator: !defaults fragments/camb  # or `camb:`
 likelihood:
   planck_2018_highl_plik.TTTEEE_lite_native:
+  planck_2018_lowl.TT:
   planck_2018_lowl.EE:
   planck_2018_lensing.native:
   bao.desi_dr2:

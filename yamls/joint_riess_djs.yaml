@@ -4,6 +4,7 @@ theory:
 likelihood:
   cobaya_djs.JensenShannon:
     weighting: power
+  cobaya_djs.LowT:
   cobaya_djs.LowE:
   cobaya_djs.Lensing:
   cobaya_djs.LinearResponse:

@@ -1,8 +1,9 @@
-# LCDM from Planck TT, TE, EE and lowE, under Cobaya's own likelihoods.
+# LCDM from Planck TT, TE, EE and low l, under Cobaya's own likelihoods.
 theory:
   cobaya_djs.Emulator: !defaults fragments/camb  # or `camb:`
 likelihood:
   planck_2018_highl_plik.TTTEEE_lite_native:
+  planck_2018_lowl.TT:
   planck_2018_lowl.EE:
 params: !defaults
   [fragments/lcdm, fragments/theta, fragments/calibration]

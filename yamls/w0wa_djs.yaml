@@ -1,9 +1,10 @@
-# w0waCDM from Planck TT, TE, EE and lowE, under D_JS with the paper's modal fraction.
+# w0waCDM from Planck TT, TE, EE and low l, under D_JS with the paper's modal fraction.
 theory:
   cobaya_djs.Emulator: !defaults fragments/camb  # or `camb:`
 likelihood:
   cobaya_djs.JensenShannon:
     weighting: power
+  cobaya_djs.LowT:
   cobaya_djs.LowE:
 params: !defaults
   [fragments/lcdm, fragments/theta, fragments/w0wa, fragments/calibration]

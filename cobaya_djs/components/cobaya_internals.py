@@ -25,6 +25,7 @@ class RecordsOptions:
     _at_resume_prefer_new: tuple[str, ...] = (
         *("version", "templates", "orthogonal_to", "keep_last_scattering", "calibration"),
         *("correction", "ignore_obsolete", "external_primordial_pk", "use_non_linear_ratio"),
+        "table",
     )
 
     def __init__(self, info: Any = None, *args: Any, **options: Any) -> None:
@@ -143,3 +144,10 @@ def random_generator(sampler: Any) -> np.random.Generator:
 def low_e_layout(likelihood: Any) -> tuple[int, int, float]:
     """The first and last multipole of `planck_2018_lowl.EE`'s table, and its step in muK^2."""
     return likelihood._lmin, likelihood._lmax, likelihood._stepEE
+
+
+def low_t_layout(likelihood: Any) -> tuple[list[Any], Array, Array, Array, float]:
+    """Of `planck_2018_lowl.TT`: its splines x(D_l), their bounds, x's mean and precision, and
+    the constant that it takes off ln L."""
+    parts = likelihood._spline, likelihood._prior_bounds, likelihood._mu, likelihood._covinv
+    return (*parts, float(likelihood._offset))

@@ -1,40 +1,132 @@
-"""Cobaya's lowE and lensing likelihoods, with the same values and less work for each step."""
+"""Cobaya's low-l and lensing likelihoods, with the same values and less work for each step."""
 
+import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from cobaya.likelihood import Likelihood
 from cobaya.likelihoods.planck_2018_lensing import native
 from cobaya.likelihoods.planck_2018_lowl.EE import EE
+from cobaya.likelihoods.planck_2018_lowl.EE_sroll2 import EE_sroll2
+from cobaya.likelihoods.planck_2018_lowl.TT import TT
+from cobaya.tools import VersionCheckError, resolve_packages_path
 
 from cobaya_djs.components.base import Component
-from cobaya_djs.components.cobaya_internals import low_e_layout
-from cobaya_djs.components.comparison import Comparison, Mock
+from cobaya_djs.components.cobaya_internals import low_e_layout, low_t_layout
+from cobaya_djs.components.comparison import Comparison, Mock, log_likelihood
 from cobaya_djs.components.projection import projector
 from cobaya_djs.divergence.statistics import GaussianStatistic
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, fingerprint
 
+_LOW_E_TABLES = {"simall": EE, "sroll2": EE_sroll2}
 
-class LowE(Component, EE):
+
+class LowE(Component, Likelihood):
     r"""
     Planck 2018's low-l EE likelihood \cite{Aghanim:2019ame}: `planck_2018_lowl.EE`, quicker.
+    With `table: sroll2` it is `planck_2018_lowl.EE_sroll2` \cite{Pagano:2019tci}.
     """
 
+    table: str
+
+    # Cobaya tells these three nothing of a run's options, so they serve both tables.
+    @classmethod
+    def get_bibtex(cls) -> str:
+        return "\n".join(each.get_bibtex() for each in _LOW_E_TABLES.values())
+
+    @classmethod
+    def is_installed(cls, **options: Any) -> bool:
+        return all(each.is_installed(**options) for each in _LOW_E_TABLES.values())
+
+    @classmethod
+    def install(cls, **options: Any) -> bool:
+        done = True
+        for original in _LOW_E_TABLES.values():
+            with suppress(VersionCheckError):  # an old or interrupted download
+                quietly = {**options, "show_error": False}
+                if not options.get("force") and original.is_installed(**quietly):
+                    continue
+            done &= bool(original.install(**options))
+        return done
+
+    def set_up(self) -> None:
+        original = _LOW_E_TABLES.get(str(self.table).lower())
+        if original is None:
+            raise InputError(f"`table` is {' or '.join(_LOW_E_TABLES)}, not {self.table!r}.")
+        loaded = original(packages_path=self.packages_path or resolve_packages_path())
+        self._log_likelihoods = loaded.probEE
+        self._lmin, self._lmax, self._step = low_e_layout(loaded)
+
     def fingerprint(self) -> str:
-        return fingerprint(self.probEE)
+        return fingerprint(self._log_likelihoods)
+
+    def get_requirements(self) -> dict[str, Any]:
+        return {"Cl": {"ee": self._lmax}}
+
+    def get_can_support_params(self) -> list[str]:
+        return [*super().get_can_support_params(), "A_planck"]
 
     def connect(self, model: Any) -> None:
-        lmin, lmax, self._step = low_e_layout(self)
-        rows = np.eye(lmax + 1)[lmin:]
+        rows = np.eye(self._lmax + 1)[self._lmin :]
         self._power = projector(self.provider, {"ee": rows})
         self._columns = np.arange(len(rows))
 
     def logp(self, A_planck: float = 1.0, **_: Any) -> float:
         steps = (self._power() / (A_planck**2 * self._step)).astype(int)
         try:
-            return float(self.probEE[steps, self._columns].sum())
+            return float(self._log_likelihoods[steps, self._columns].sum())
         except IndexError:  # beyond the table
             return -np.inf
+
+
+class LowT(Component, TT):
+    r"""
+    Planck 2018's low-l TT likelihood \cite{Aghanim:2019ame}: `planck_2018_lowl.TT`, quicker.
+    """
+
+    # A spline x(D_l) for each multipole makes the likelihood Gaussian:
+    # ln L = sum ln dx/dD - |whitener (x - mean)|^2 / 2 - offset.
+    def set_up(self) -> None:
+        splines, bounds, mean, precision, self._constant = low_t_layout(self)
+        self._whitener = np.linalg.cholesky(precision).T
+        self._fingerprint = fingerprint(bounds, mean)
+        # The cubic pieces of all splines go in one table. NumPy orders complex numbers by their
+        # real and then their imaginary parts, so one search among l + i D_l finds each l's piece.
+        ends, pieces = [], []
+        for index, (spline, (low, high)) in enumerate(zip(splines, bounds, strict=True)):
+            knots = spline.get_knots()
+            edges = np.r_[low, knots[(low < knots) & (knots < high)], high]
+            middles = (edges[1:] + edges[:-1]) / 2
+            taylor = [spline(middles, order) / math.factorial(order) for order in range(4)]
+            taylor[0] -= mean[index]
+            ends.append(index + 1j * edges)
+            pieces += [np.zeros((1, 5)), np.column_stack([middles, *taylor])]
+        self._ends = np.concatenate(ends)
+        self._pieces = np.vstack([*pieces, pieces[0]]).T.copy()  # flat beyond the bounds
+        self._keys = np.arange(len(splines), dtype=complex)
+
+    def fingerprint(self) -> str:
+        return self._fingerprint
+
+    def connect(self, model: Any) -> None:
+        self._power = projector(self.provider, {"tt": np.eye(self.lmax + 1)[self.lmin :]})
+
+    def logp(self, A_planck: float = 1.0, **_: Any) -> float:
+        self._keys.imag = power = self._power() / A_planck**2
+        rows = self._pieces.take(self._ends.searchsorted(self._keys), axis=1)
+        step = power - rows[0]
+        cubic = rows[4] * step  # Horner's scheme, for x and its slope together
+        quadratic = rows[3] + cubic
+        linear = rows[2] + quadratic * step
+        slope = linear + (quadratic + cubic) * step
+        try:
+            jacobian = sum(map(math.log, slope.tolist()))
+        except ValueError:  # a slope is not positive
+            return -np.inf
+        white = self._whitener.dot(rows[1] + linear * step)
+        return log_likelihood(float(white.dot(white)) + 2 * (self._constant - jacobian))
 
 
 class Lensing(Component, native):

@@ -17,6 +17,7 @@ from cobaya_djs.storage import fingerprint
 # Our quicker forms of Cobaya's likelihoods.
 _ORIGINALS = {
     "cobaya_djs.LowE": "planck_2018_lowl.EE",
+    "cobaya_djs.LowT": "planck_2018_lowl.TT",
     "cobaya_djs.Lensing": "planck_2018_lensing.native",
 }
 _SKY_OPTIONS = {"data", "spectra", "lmin", "lmax"}
@@ -82,6 +83,8 @@ def data_of(info: dict[str, Any]) -> set[str]:
             names |= _sky(options)
         elif name.startswith("cobaya_djs.") and "bao" in options:
             names |= _distances(options)
+        elif name == "cobaya_djs.LowE" and str(options.get("table")).lower() == "sroll2":
+            names.add("planck_2018_lowl.EE_sroll2")
         else:
             names.add(_ORIGINALS.get(name, name))
     return names

@@ -33,12 +33,29 @@ def chi2(info, likelihood):
             {PLIK: {"dataset_params": {"use_cl": "tt te ee", "bins_for_L_range": "200 900"}}},
         ),
         ({"cobaya_djs.LowE": None}, {"planck_2018_lowl.EE": None}),
+        ({"cobaya_djs.LowE": {"table": "sroll2"}}, {"planck_2018_lowl.EE_sroll2": None}),
+        ({"cobaya_djs.LowT": None}, {"planck_2018_lowl.TT": None}),
+        (
+            {"cobaya_djs.LowT": {"lmin": 5, "lmax": 20}},
+            {"planck_2018_lowl.TT": {"lmin": 5, "lmax": 20}},
+        ),
         ({"cobaya_djs.Lensing": None}, {"planck_2018_lensing.native": None}),
     ],
 )
 def test_chi2_equals_cobayas_own(packages, shipped, ours, theirs):
     info = shipped("lcdm_djs")
     assert chi2(info, ours) == pytest.approx(chi2(info, theirs), abs=1e-6)
+
+
+def test_low_t_is_cobayas_far_from_the_peak_and_beyond_its_bounds(packages, shipped):
+    names = "cobaya_djs.LowT", "planck_2018_lowl.TT"
+    models = [build_model({**shipped("lcdm_djs"), "likelihood": {name: None}}) for name in names]
+    found = []
+    for model, name in zip(models, names, strict=True):
+        model.loglike(POINT)
+        found.append([model.likelihood[name].logp(A_planck=a) for a in np.geomspace(0.01, 30, 200)])
+    assert 20 < np.isfinite(found[1]).sum() < 180
+    np.testing.assert_allclose(*found, rtol=0, atol=1e-6)
 
 
 def test_a_number_for_scale_gives_the_published_statistic(packages, shipped):
@@ -60,6 +77,8 @@ def test_a_number_for_scale_gives_the_published_statistic(packages, shipped):
         ({DJS: {"weighting": "flat"}}, "no statistic 'flat'.*modes, power"),
         ({DJS: {"weighting": "chi2", "scale": 10}}, "no free scale"),
         ({DJS: {"weighting": "modes", "templates": ["mnu"]}}, "`templates` are for"),
+        ({"cobaya_djs.LowE": {"table": "npipe"}}, "simall or sroll2"),
+        ({"cobaya_djs.LowT": None, "planck_2018_lowl.TT": None}, "Planck TT at l = 2 to 29"),
         ({DJS: {"scale": -1}}, "positive number"),
         ({DJS: {"scale": True}}, "positive number"),
         ({DJS: {"calibration": 1.01}}, "name of a parameter"),
