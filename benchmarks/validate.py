@@ -164,35 +164,36 @@ def mocks():
         yield f"{name}, {noise}", _extremes(_mocked(shipped(name), noise))
 
 
-def _lcdm(weighting, **options):
-    """`lcdm_djs` under a weighting, or for `gaussian` under the Gaussian likelihood."""
-    info = shipped("lcdm_djs", weighting=weighting, **options)
+def _weighted(name, weighting, **options):
+    """A shipped run under a weighting, or for `gaussian` under the Gaussian likelihood."""
+    info = shipped(name, weighting=weighting, **options)
     if weighting == "gaussian":
-        del info["likelihood"][DJS]
+        options = info["likelihood"].pop(DJS)
+        del options["weighting"]
         info["likelihood"] = {"cobaya_djs.Gaussian": options, **info["likelihood"]}
     return info
 
 
-def _robust_mocks(data):
-    table = _mocked(_lcdm("robust", data=data))
-    gaussian, robust = (fisher(_lcdm(kind, data=data)) for kind in ("gaussian", "robust"))
+def _robust_mocks(name):
+    table = _mocked(_weighted(name, "robust"))
+    gaussian, robust = (fisher(_weighted(name, kind)) for kind in ("gaussian", "robust"))
     unit, shift = gaussian.table["sigma"], robust.table["best_fit"] - gaussian.table["best_fit"]
     yield "mocks", _extremes(table)
     yield f"widths ({' '.join(table['parameter'])})", _row(table["sigma"] / unit, 3)
     yield "widths on the real sky", _row(robust.table["sigma"] / unit, 3)
     yield "shifts on the real sky", _row(shift / unit)
     yield "set aside", robust.set_aside[DJS].summary()
-    yield "goodness", " ".join(map(str, robust.goodness.round(3).iloc[0, 1:]))
+    yield "goodness", "\n" + robust.goodness.round(3).to_string(index=False)
 
 
 def robust_planck():
     """`robust` on 1,000 mocks of plik_lite and on the real bands, in the Gaussian's errors."""
-    yield from _robust_mocks("plik_lite")
+    yield from _robust_mocks("lcdm_djs")
 
 
 def robust_pact():
     """The same for P-ACT."""
-    yield from _robust_mocks("p_act")
+    yield from _robust_mocks("pact_djs")
 
 
 def _row(values, digits=2):
@@ -267,7 +268,7 @@ def robustness():
     for spectra in ("TT", "TTTEEE"):
         unit = None
         for kind in ("gaussian", "modes", "power", "robust"):
-            model = build_model(_lcdm(kind, spectra=spectra))
+            model = build_model(_weighted("lcdm_djs", kind, spectra=spectra))
             like, fit = next(iter(model.likelihood.values())), best_fit(model)
             columns = [list(model.parameterization.sampled_params()).index(name) for name in names]
             unit = fit.sigma[columns] if unit is None else unit
@@ -280,6 +281,10 @@ def robustness():
             spoilt = np.tile(clean, (len(picks), 1))
             for row, bands, sign in zip(spoilt, picks % len(clean), signs, strict=True):
                 row[bands] += np.where(sign > 0, 10, -4) * sigma[bands]
+            # Without noise every good band has its full weight, which flatters `robust`.
+            white = np.random.default_rng(1).standard_normal((len(clean), len(picks)))
+            noisy = zip(spoilt, like.bands.covariance.colour(white).T, strict=True)
+            shifts = [fitted(row + noise) - fitted(clean + noise) for row, noise in noisy]
             figures = {
                 "errors": fit.sigma[columns],
                 "all bands 1% high": fitted(1.01 * clean) - centre,
@@ -290,6 +295,7 @@ def robustness():
                 "three bands +10 or -4 sigma off, rms": np.sqrt(
                     np.mean([(fitted(row) - centre) ** 2 for row in spoilt], axis=0)
                 ),
+                "the same on noisy bands": np.sqrt(np.mean(np.square(shifts), axis=0)),
             }
             for label, values in figures.items():
                 yield f"{spectra}, {kind}, {label} ({' '.join(names)})", _row(values / unit, 3)

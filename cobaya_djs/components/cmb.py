@@ -185,6 +185,9 @@ class Gaussian(DescribedLikelihood):
         statistic = GaussianStatistic(self.bands.values, self.bands.covariance)
         return Comparison(statistic, self._calibrated(statistic.linear))
 
+    def data_sets(self) -> list[str]:
+        return list(self.bands.patch)
+
     def set_aside(self) -> SetAside | None:
         pairs = zip(self.bands.patch, self.bands.spectrum, strict=True)
         names = [f"{patch} {CMB_SPECTRA[index].upper()}".strip() for patch, index in pairs]

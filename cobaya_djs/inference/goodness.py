@@ -38,9 +38,6 @@ class _Linearised:
         moved = self.state + self.slopes @ offset
         return self.data.statistic.residuals(moved) if isinstance(self.data, Comparison) else moved
 
-    def chi2(self, offset: Array) -> float:
-        return float(np.sum(self.residuals(offset) ** 2))
-
     def of(self, data: Mock) -> "_Linearised":
         """The same for other data. The model must be at the best fit."""
         state = self.state if isinstance(data, Comparison) else data.residuals()
@@ -81,25 +78,42 @@ def _best_offset(fit: Fit, mocks: list[_Linearised], stand_in: StandIn, width: A
 
 def _p_values(found: Array, mocked: Array) -> Array:
     """The share of all data sets, the real one among them, that fit as badly or worse."""
-    return np.asarray((1 + np.sum(mocked >= found, axis=0)) / (1 + len(mocked)))
+    p = (1 + np.sum(mocked >= found, axis=0)) / (1 + len(mocked))
+    return np.where(np.isnan(found), np.nan, p)
+
+
+def _parts(likelihood: Any) -> dict[str, Array]:
+    """Which of its unweighted residuals belong to each data set, if it has several."""
+    labels = np.array(likelihood.data_sets() if hasattr(likelihood, "data_sets") else [])
+    names = dict.fromkeys(labels.tolist())
+    return {name: labels == name for name in names} if len(names) > 1 else {}
+
+
+def _sums(parts: list[dict[str, Array]], ordinary: list[Array], own: list[Array]) -> Array:
+    """chi2 and -2 ln L, from residuals: for each likelihood, then its parts, and last the total."""
+    rows, total = [], np.zeros(2)
+    for members, x, r in zip(parts, ordinary, own, strict=True):
+        rows.append([x @ x, r @ r])
+        total += rows[-1]
+        rows += [[x[inside] @ x[inside], np.nan] for inside in members.values()]
+    return np.transpose([*rows, total])
 
 
 def goodness_of_fit(model: Any, fit: Fit, mocks: int = MOCKS) -> pd.DataFrame:
-    """A row for each likelihood that can draw mocks, and one for their total.
+    """A row for each likelihood that can draw mocks, for each of its data sets, and for the total.
 
     `chi2` is the ordinary one under any weighting, and `statistic` the likelihood's own -2 ln L.
-    Each has its mean over the mocks, and its p-value.
+    Each has its mean over the mocks, and its p-value. A likelihood of several data sets has
+    `data_sets()`, which names the set of each unweighted residual.
     """
     likelihoods, rng = with_residuals(model), np.random.default_rng(0)
     count, width = len(likelihoods), prior_width(model)
     model.logposterior(fit.point)
-    real = [getattr(each, "comparison", each) for each in likelihoods]
-    plain = [unweighted(each) for each in likelihoods]
-    found = np.reshape([np.sum(each.residuals() ** 2) for each in (*plain, *real)], (2, count))
-    first = [each.mock(rng) for each in likelihoods]
-    linear = _linearise(model, fit, [*first, *plain])
+    plain, parts = [*map(unweighted, likelihoods)], [*map(_parts, likelihoods)]
+    found = _sums(parts, *([each.residuals() for each in kind] for kind in (plain, likelihoods)))
+    linear = _linearise(model, fit, [*(each.mock(rng) for each in likelihoods), *plain])
 
-    def fitted_mock() -> list[list[float]]:
+    def fitted_mock() -> Array:
         drawn = [line.of(each.mock(rng)) for line, each in zip(linear, likelihoods, strict=False)]
         offset = _best_offset(fit, drawn, fit.stand_in.mock(fit.point, rng), width)
         ordinary = [
@@ -108,15 +122,17 @@ def goodness_of_fit(model: Any, fit: Fit, mocks: int = MOCKS) -> pd.DataFrame:
             else own
             for line, own in zip(linear[count:], drawn, strict=True)
         ]
-        return [[each.chi2(offset) for each in kind] for kind in (ordinary, drawn)]
+        kinds = ordinary, drawn
+        return _sums(parts, *([each.residuals(offset) for each in kind] for kind in kinds))
 
     mocked = np.array([fitted_mock() for _ in range(mocks)])
-    names = [each.get_name() for each in likelihoods]
-    if count > 1:
-        names.append("total")
-        found, mocked = (np.append(x, x.sum(-1, keepdims=True), -1) for x in (found, mocked))
-    columns: dict[str, Any] = {"likelihood": names}
+    names = [
+        (each.get_name(), name)
+        for each, members in zip(likelihoods, parts, strict=True)
+        for name in ("all", *members)
+    ]
+    table = pd.DataFrame([*names, ("total", "all")], columns=["likelihood", "set"])
     rows = zip(found, mocked.mean(axis=0), _p_values(found, mocked), strict=True)
-    for kind, (value, mean, p) in zip(("chi2", "statistic"), rows, strict=True):
-        columns |= {kind: value, f"{kind}_mocks": mean, f"{kind}_p": p}
-    return pd.DataFrame(columns)
+    for kind, values in zip(("chi2", "statistic"), rows, strict=True):
+        table[[kind, f"{kind}_mocks", f"{kind}_p"]] = np.transpose(values)
+    return table if count > 1 else table[:-1]
