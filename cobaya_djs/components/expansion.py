@@ -68,6 +68,9 @@ class Expansion(DistanceLikelihood):
         statistic = GaussianStatistic(self._data.values, self._data.covariance)
         return Comparison(statistic, lambda: statistic.linear(self._prediction()))
 
+    def data_sets(self) -> list[str]:
+        return list(self._data.probes)
+
     def set_aside(self) -> SetAside | None:
         names = [_NAMES[tuple(powers)] for powers in self._data.powers.T]
         return self.comparison.set_aside(names, "z", self._data.z, "Redshift $z$")

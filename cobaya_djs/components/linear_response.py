@@ -213,6 +213,11 @@ class LinearResponse(DistanceLikelihood):
         """A vector whose squares sum to -2 ln L, less its log-determinant, at the current point."""
         return self._marginal.residuals()
 
+    def data_sets(self) -> list[str]:
+        """What each of the residuals belongs to. The last holds what no cosmology can move."""
+        rows = self._probes.rows
+        return [*rows, *["prior on dw"] * (len(self.residuals()) - len(rows) - 1), rows[0]]
+
     def mock(self, rng: np.random.Generator) -> Mock:
         """This likelihood for other data: the current prediction, a dw from its prior, noise."""
         prediction, response = self._model()

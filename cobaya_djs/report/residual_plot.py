@@ -27,11 +27,13 @@ def _draw(panel: Any, data: SetAside, inside: Array) -> None:
         style = {"size": 7, "va": "center", "ha": "left" if side > 0 else "right"}
         place = {"xytext": (5 * side, 0), "textcoords": "offset points"}
         panel.annotate(plain(data.labels[index]), (x[index], y[index]), **place, **style)
-    reach = max(_LINEAR_TO, 1.5 * abs(y[inside]).max())
+    furthest = abs(y[inside]).max()
+    reach = max(_LINEAR_TO, 1.5 * furthest, furthest**1.25)  # room for a label
     decades = 10.0 ** np.arange(1, np.log10(reach), np.ceil(np.log10(reach) / 3))
     ticks = np.array([3, *decades])
     ticks = np.concatenate([-ticks, [0], ticks])
     panel.set_yscale("symlog", linthresh=_LINEAR_TO, linscale=1.5)
+    panel.minorticks_off()
     panel.set_yticks(ticks, [f"{tick:g}".replace("-", "\N{MINUS SIGN}") for tick in ticks])
     panel.set(ylim=(-reach, reach), xlabel=data.axis, ylabel=r"Residual [$\sigma$]")
 

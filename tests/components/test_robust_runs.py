@@ -64,6 +64,20 @@ def test_the_goodness_of_fit_is_that_of_the_chi2_distribution(tmp_path, statisti
     assert row["chi2_p"] == pytest.approx(stats.chi2.sf(row["chi2"], len(Z) - 1), abs=0.07)
 
 
+def test_each_data_set_has_the_chi2_of_its_own_likelihood(tmp_path, pulls):
+    run = hubble_run(tmp_path, pulls, statistic="chi2")
+    options = run["likelihood"].pop(EXPANSION)
+    run["likelihood"] = {
+        "bao": {"class": EXPANSION, "bao": "bao_9"},
+        "hubble": {"class": EXPANSION, **options},
+    }
+    apart = fisher(run).goodness["chi2"][:2]
+    for name, more in (EXPANSION, {}), ("cobaya_djs.LinearResponse", {"free_form": False}):
+        run["likelihood"] = {name: {"bao": "bao_9", **options, **more}}
+        together = fisher(run).goodness.set_index("set")["chi2"]
+        assert list(together[["bao", "hubble"]]) == pytest.approx(list(apart), rel=1e-3)
+
+
 def test_the_log_names_the_bad_rows(tmp_path, pulls, caplog):
     with caplog.at_level(logging.INFO):
         cobaya.run(hubble_run(tmp_path, pulls))
