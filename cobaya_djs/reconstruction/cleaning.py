@@ -43,6 +43,15 @@ def _robust_residuals(templates: Array, values: Array) -> Array:
     raise InputError("The robust fit of the supernovae did not settle. Use `statistic: chi2`.")
 
 
+def cleaned_values(data: Supernovae) -> tuple[Array, Array]:
+    """The magnitudes after cleaning, and the whitened residuals x before it."""
+    matrix, whitener = data.covariance.matrix, data.covariance.whitener
+    misfit = data.values - reference_magnitudes(data)
+    x = _robust_residuals(whitener @ _templates(data), whitener @ misfit)
+    change = robust.influence(x) / robust.MEAN_SLOPE - x
+    return data.values + matrix @ (whitener.T @ change), x  # W^-1 = C W'
+
+
 def clean(data: Supernovae) -> tuple[Supernovae, SetAside]:
     """The cleaned sample, and the residual and the weight of each supernova."""
     if (count := data.in_flow.sum()) < FEWEST:
@@ -50,14 +59,11 @@ def clean(data: Supernovae) -> tuple[Supernovae, SetAside]:
             f"`statistic: robust` needs {FEWEST} single supernovae or more to tell outliers from "
             f"the Hubble diagram, and {data.name} gives {count} rows. Use `statistic: chi2`."
         )
-    matrix, whitener = data.covariance.matrix, data.covariance.whitener
-    misfit = data.values - reference_magnitudes(data)
-    x = _robust_residuals(whitener @ _templates(data), whitener @ misfit)
-    change = robust.influence(x) / robust.MEAN_SLOPE - x
+    values, x = cleaned_values(data)
     cleaned = replace(
         data,
-        values=data.values + matrix @ (whitener.T @ change),  # W^-1 = C W'
-        covariance=Covariance(matrix / robust.EFFICIENCY),
+        values=values,
+        covariance=Covariance(data.covariance.matrix / robust.EFFICIENCY),
         fingerprint=fingerprint(data.fingerprint, "robust"),
     )
     names = [""] * len(x) if data.names is None else data.names.tolist()

@@ -1,0 +1,1 @@
+covmat: null
