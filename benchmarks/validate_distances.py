@@ -10,16 +10,19 @@ import subprocess
 import sys
 import timeit
 from dataclasses import replace
+from pathlib import Path
 from time import process_time
 
 import numpy as np
 from checks import main
+from cobaya import run
 from cobaya.model import get_model
 from cobaya.tools import resolve_packages_path
 
 from cobaya_djs.data.distances import OMEGAM, reference_distances
 from cobaya_djs.data.supernovae import load_supernovae
 from cobaya_djs.divergence.weightings.robust import EFFICIENCY
+from cobaya_djs.inference.runs import load_run
 from cobaya_djs.reconstruction.cleaning import clean, cleaned_values
 
 OURS, PACKAGES = "cobaya_djs.LinearResponse", resolve_packages_path()
@@ -168,5 +171,39 @@ def columns():
         yield f"free_form: {free_form}", 1e6 * (within - without) / 500
 
 
+def tension_runs():
+    """The runs of the manual's page on H0, as changes to the shipped ones."""
+
+    def shipped(name, **options):
+        info = load_run(Path(__file__).parents[1] / f"yamls/{name}.yaml")
+        if options:
+            info["likelihood"][OURS] = {"use_abs_mag": True, "free_form": False, **options}
+            info["params"]["Mb"] = {"prior": [-20, -18], "ref": -19.35, "proposal": 0.005}
+        return info
+
+    yield "LCDM, ladder alone", shipped("bao_bbn", supernovae="pantheonplusshoes")
+    yield "LCDM, CMB", shipped("lcdm_djs")
+    yield "w0wa, CMB and a prior on H0", shipped("riess_djs")
+    yield "w0wa, CMB and the ladder", shipped("joint_djs", supernovae="pantheonplusshoes")
+    for model, free_form in ("w0wa", False), ("free form", True):
+        for name in "pantheonplus", "pantheonplusshoes":
+            options = {"supernovae": name, "bao": "desi_dr2", "free_form": free_form}
+            yield f"{model}, CMB, BAO and {name}", shipped("joint_djs", **options)
+
+
+def tension():
+    """Means and sigmas of chains with and without SH0ES."""
+    for label, info in tension_runs():
+        info["sampler"]["cobaya_djs.FastMCMC"].update(seed=1, Rminus1_stop=0.01)
+        rows = run(info, output=False, debug=logging.ERROR)[1].samples(skip_samples=0.3)
+        cells = []
+        for name in "H0", "Mb", "omegam", "w", "wa", "chi2__CMB", "chi2__BAO", "chi2__SN":
+            if name in rows.columns:
+                variance = np.cov(rows[name], aweights=rows["weight"])
+                mean = np.average(rows[name], weights=rows["weight"])
+                cells.append(f"{name} {mean:.3f} +- {variance**0.5:.3f}")
+        yield label, ", ".join(cells)
+
+
 if __name__ == "__main__":
-    main([cuts, impostors, loading, columns])
+    main([cuts, impostors, loading, columns, tension])

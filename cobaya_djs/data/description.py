@@ -34,7 +34,11 @@ _WORDS = {str: "text", dict: "a mapping", list: "a list of names", bool: "true o
 _T = TypeVar("_T")
 
 
-class _Loader(yaml.SafeLoader):
+# libyaml's parser, where PyYAML has it, reads the shipped descriptions ten times as fast.
+_SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(_SafeLoader):  # type: ignore[misc]
     """Reads 3e-3 as a number, as Cobaya does. YAML 1.1 wants a decimal point and a sign."""
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:

@@ -28,7 +28,9 @@ def confirmed_by_errors(
         return float(np.median(abs(np.log(sigma / errors))))
 
     own = mismatch(covariance.sigma)
-    if not 0.9 < ratio < 10 or (own > 0.1 and own > 3 * mismatch(covariance.inverse_sigma)):
+    # The inverse's errors are 1 / sigma at least, which often rules it out without inverting.
+    could_be_inverse = own > max(0.1, 3 * mismatch(np.maximum(1 / covariance.sigma, errors)))
+    if not 0.9 < ratio < 10 or (could_be_inverse and own > 3 * mismatch(covariance.inverse_sigma)):
         raise InputError(
             f"The errors in the covariance are {ratio:.2g} times those in {table.name}. Give the "
             f"total covariance, in the table's units, and not its inverse or correlations.{hint}"

@@ -240,12 +240,12 @@ def read_numbers(path: Path) -> Array:
     if first is None:
         raise InputError(f"{path} holds no rows of numbers. Give a matrix, one row a line.")
     separator = _separator([line for line in head[first : first + _SAMPLE] if _is_used(line)])
-    spaces = str.maketrans(dict.fromkeys(["\n", '"', separator or " "], " "))
     start, parts = sum(map(len, head[:first])), []
     for block in _blocks(text, start):
+        line = block.replace("\n", " ").replace('"', " ").replace(separator or " ", " ")
         try:
             # The 0 keeps a blank block from being an empty input, of which NumPy warns.
-            values = np.loadtxt([f"0 {block.translate(spaces)}"], comments=None, ndmin=1)[1:]
+            values = np.loadtxt([f"0 {line}"], comments=None, ndmin=1)[1:]
         except ValueError:
             values = np.array([np.nan])
         if not np.isfinite(values).all():

@@ -11,7 +11,7 @@ from scipy.interpolate import BSpline
 
 from cobaya_djs.data.covariance import Covariance
 from cobaya_djs.data.supernovae import Supernovae, reference_magnitudes
-from cobaya_djs.divergence.set_aside import SetAside
+from cobaya_djs.divergence.set_aside import LEAST_WEIGHT, SetAside
 from cobaya_djs.divergence.weightings import robust
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, fingerprint
@@ -46,9 +46,15 @@ def _robust_residuals(templates: Array, values: Array) -> Array:
 def cleaned_values(data: Supernovae) -> tuple[Array, Array]:
     """The magnitudes after cleaning, and the whitened residuals x before it."""
     matrix, whitener = data.covariance.matrix, data.covariance.whitener
-    misfit = data.values - reference_magnitudes(data)
-    x = _robust_residuals(whitener @ _templates(data), whitener @ misfit)
-    change = robust.influence(x) / robust.MEAN_SLOPE - x
+    templates = whitener @ _templates(data)
+    white = whitener @ (data.values - reference_magnitudes(data))
+    x = _robust_residuals(templates, white)
+    # Whitening hands a little of an outlier, with the opposite sign, to all that are correlated
+    # with it. No weight notices so little, but the sum is a bias, so it is taken back.
+    aside = robust.weights(x) < LEAST_WEIGHT
+    leak = ~aside * (whitener @ (aside * x / whitener.diagonal()))
+    x = _robust_residuals(templates, white - leak)
+    change = robust.influence(x) / robust.MEAN_SLOPE - x - leak
     return data.values + matrix @ (whitener.T @ change), x  # W^-1 = C W'
 
 
