@@ -91,7 +91,8 @@ def _parts(likelihood: Any) -> dict[str, Array]:
 
 def _sums(parts: list[dict[str, Array]], ordinary: list[Array], own: list[Array]) -> Array:
     """chi2 and -2 ln L, from residuals: for each likelihood, then its parts, and last the total."""
-    rows, total = [], np.zeros(2)
+    rows: list[list[Any]] = []
+    total = np.zeros(2)
     for members, x, r in zip(parts, ordinary, own, strict=True):
         rows.append([x @ x, r @ r])
         total += rows[-1]
