@@ -11,7 +11,20 @@ from cobaya_djs.report.style import COLOURS, PAGE, new_figure, plain
 from cobaya_djs.storage import Array
 
 _LINEAR_TO = 5  # sigmas, beyond which the axis is logarithmic
-_MOST_LABELS = 8  # in a panel
+_LABEL = (0.15, 0.08)  # the room that one takes, in widths and heights of a panel
+
+
+def _label(panel: Any, data: SetAside, aside: Array) -> None:
+    """Name these data in turn, where there is room."""
+    middle, taken = np.mean(panel.get_xlim()), list[Array]()
+    for index in aside:
+        point = data.position[index], data.residuals[index]
+        place = (panel.transScale + panel.transLimits).transform(point)
+        if not any(np.all(abs(place - other) < _LABEL) for other in taken):
+            taken.append(place)
+            side, shift = ("left", 5) if point[0] < middle else ("right", -5)
+            style = {"size": 7, "va": "center", "ha": side, "textcoords": "offset points"}
+            panel.annotate(plain(data.labels[index]), point, (shift, 0), **style)
 
 
 def _draw(panel: Any, data: SetAside, inside: Array) -> None:
@@ -22,11 +35,6 @@ def _draw(panel: Any, data: SetAside, inside: Array) -> None:
     size = 6 if len(kept) < 100 else 2.5
     panel.plot(x[kept], y[kept], ".", ms=size, color=COLOURS[0], label="kept")
     panel.plot(x[aside], y[aside], "x", ms=5, color=COLOURS[1], label="set aside")
-    for index in aside[:_MOST_LABELS]:
-        side = 1 if x[index] < np.mean(panel.get_xlim()) else -1
-        style = {"size": 7, "va": "center", "ha": "left" if side > 0 else "right"}
-        place = {"xytext": (5 * side, 0), "textcoords": "offset points"}
-        panel.annotate(plain(data.labels[index]), (x[index], y[index]), **place, **style)
     furthest = abs(y[inside]).max()
     reach = max(_LINEAR_TO, 1.5 * furthest, furthest**1.25)  # room for a label
     decades = 10.0 ** np.arange(1, np.log10(reach), np.ceil(np.log10(reach) / 3))
@@ -36,6 +44,7 @@ def _draw(panel: Any, data: SetAside, inside: Array) -> None:
     panel.minorticks_off()
     panel.set_yticks(ticks, [f"{tick:g}".replace("-", "\N{MINUS SIGN}") for tick in ticks])
     panel.set(ylim=(-reach, reach), xlabel=data.axis, ylabel=r"Residual [$\sigma$]")
+    _label(panel, data, aside)
 
 
 def plot_residuals(found: Mapping[str, SetAside]) -> Figure:
