@@ -39,11 +39,11 @@ def test_every_cobaya_tool_works_on_it(packages, shipped, tmp_path, name):
     assert loadMCSamples(root, no_cache=True).mean("H0") == pytest.approx(
         np.average(rows["H0"], weights=rows["weight"])
     )
-    added = {"likelihood": {"tilt": "lambda ns: 100 * ns"}}
+    added = {"likelihood": {"tilt": "lambda omch2: 100 * omch2"}}
     reweighted = cobaya.post({"output": root, "post": {"suffix": "tilt", "add": added}})[1].samples(
         combined=True
     )
-    factors = reweighted["weight"] / rows["weight"] * np.exp(-100 * rows["ns"])
+    factors = reweighted["weight"] / rows["weight"] * np.exp(-100 * rows["omch2"])
     assert factors.to_numpy() == pytest.approx(factors[0], rel=1e-4, abs=0)
     if not name.startswith("w0wa"):  # whose peak is on the cut at H0 = 100, where BOBYQA fails
         found = cobaya.run(info, output=root, minimize=True)[1].products()["minimum"]
