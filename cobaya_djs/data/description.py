@@ -38,7 +38,7 @@ _T = TypeVar("_T")
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class _Loader(_SafeLoader):  # type: ignore[misc]
+class _Loader(_SafeLoader):
     """Reads 3e-3 as a number, as Cobaya does. YAML 1.1 wants a decimal point and a sign."""
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
