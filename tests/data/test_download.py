@@ -1,5 +1,6 @@
 import hashlib
 import shutil
+import tarfile
 import threading
 from dataclasses import replace
 from functools import partial
@@ -7,8 +8,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from cobaya.likelihoods.base_classes.planck_pliklite import PlanckPlikLite
+from cobaya.likelihoods.planck_2018_lowl.EE_sroll2 import EE_sroll2
 
-from cobaya_djs import InputError, JensenShannon
+from cobaya_djs import InputError, JensenShannon, LowE
 from cobaya_djs.components import described
 from cobaya_djs.data.catalogue import named_set
 from cobaya_djs.data.description import File, Install
@@ -58,6 +60,37 @@ def test_a_failed_download_leaves_nothing_and_names_the_mend(mirrored, tmp_path)
         download(mirrored, tmp_path / "here")
     assert not list((tmp_path / "here").iterdir())
     assert not JensenShannon.install(path=str(tmp_path))
+
+
+@pytest.mark.parametrize("fault", [None, "cut", "changed", "another file", "missing"])
+def test_acts_archive_fills_acts_folder_or_nothing(mirrored, tmp_path, monkeypatch, fault):
+    archive, path = tmp_path / "good/act.tar.gz", tmp_path / "packages"
+    with tarfile.open(archive, "w:gz", compresslevel=0) as file:
+        name = "other.fits" if fault == "another file" else "v1.0/dr6_data_cmbonly.fits"
+        file.add(tmp_path / "good" / NAME, name)
+    packed = archive.read_bytes()
+    damaged = {"cut": packed[:-4], "changed": packed.replace(CONTENT, CONTENT[::-1])}
+    archive.write_bytes(damaged.get(fault, packed))
+    address = mirrored.install.mirrors[fault != "missing"] + archive.name
+    act = replace(named_set("act_dr6", "cmb"), install=Install(archive=address))
+    monkeypatch.setattr(described, "shipped_sets", lambda kinds: [act])
+    assert JensenShannon.install(path=str(path)) == (fault is None)
+    assert JensenShannon.is_installed(path=str(path)) == path.exists() == (fault is None)
+    if fault is None:
+        assert (path / "data/ACTDR6CMBonly" / name).read_bytes() == CONTENT
+
+
+def test_low_e_fetches_only_the_table_that_is_missing(packages, tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/planck_2018_lowE_native").symlink_to(
+        packages / "data/planck_2018_lowE_native"
+    )
+    fetched, install = [], classmethod(lambda cls, **_: not fetched.append(cls))
+    monkeypatch.setattr(EE_sroll2.__base__, "install", install)
+    assert LowE(packages_path=str(tmp_path))
+    assert not LowE.is_installed(path=str(tmp_path))
+    assert LowE.install(path=str(tmp_path))
+    assert fetched == [EE_sroll2]
 
 
 @pytest.mark.parametrize(
