@@ -63,7 +63,9 @@ def make(name):
     model = get_model({block: info[block] for block in ("theory", "likelihood", "params", "prior")})
     theory = model.theory[EMULATOR]
     surveyor, bare = Surveyor(model, theory, heat), bare_correction(theory, [])
-    learned = learn(surveyor, bare, surveyor.first_survey(bare), cache_folder(surveyor, bare), calls)
+    learned = learn(
+        surveyor, bare, surveyor.first_survey(bare), cache_folder(surveyor, bare), calls
+    )
     about = {key: value for key, value in learned.about.items() if key != "witness"}
     about["slight"] = name == "default_accuracy"
     arrays = {key: value for key, value in learned.arrays.items() if key != "shape"}

@@ -33,10 +33,11 @@ def test_each_likelihood_has_the_chi2_that_it_had(packages, shipped, name):
     np.testing.assert_allclose(found, PINNED[f"{name}/chi2"], rtol=0, atol=tolerance)
 
 
-@pytest.mark.parametrize("name", RUNS)
-def test_the_record_of_a_chain_still_makes_its_model(packages, checkout, name):
-    root = checkout / "chains/reference" / name
+@pytest.mark.parametrize("name", ["joint_djs", "joint_planck", "freeform_djs", "freeform_sampled"])
+def test_the_record_of_a_chain_still_makes_its_model(packages, name):
+    root = STORED / "reference" / name
     chain, model = load_chain(root), build_model(yaml_load_file(f"{root}.updated.yaml"))
+    assert np.array_equal(chain.rows.to_numpy(), np.loadtxt(f"{root}.1.txt"))
     row = chain.rows.iloc[0]
     found = -model.logpost(row[chain.sampled].to_numpy())
     assert found == pytest.approx(row["minuslogpost"], abs=0.01)
@@ -76,6 +77,7 @@ def test_a_chain_resumes(tmp_path):
     before = np.loadtxt(tmp_path / "simulated.1.txt")
     for rows in (30, 40):  # the second time, the record has the options that were settled
         info = yaml_load_file(str(STORED / "chain/simulated.input.yaml"))
+        info["likelihood"]["cobaya_djs.LinearResponse"]["type"] = "distances"  # the upgrade step
         info["sampler"]["cobaya_djs.FastMCMC"]["max_samples"] = rows
         cobaya.run(info, output=str(tmp_path / "simulated"), resume=True)
         after = np.loadtxt(tmp_path / "simulated.1.txt")

@@ -3,16 +3,10 @@
 tests/components/test_cobaya_internals.py tries each of them on the installed Cobaya.
 """
 
-from collections.abc import Mapping
-from contextlib import suppress
-from functools import cache, wraps
 from typing import Any
 
 import numpy as np
 from cobaya.conventions import get_chi2_name
-from cobaya.output import Output
-from cobaya.tools import str_to_list
-from cobaya.yaml import InputImportError
 
 from cobaya_djs.storage import Array
 
@@ -50,69 +44,8 @@ def is_post(model: Any) -> bool:
 
     `post` adds `one`, and leaves out the sums of chi2 by type that every other model has.
     """
-    sums = {
-        get_chi2_name(kind)
-        for each in model.likelihood.values()
-        for kind in str_to_list(each.type or [])
-    }
+    sums = {get_chi2_name(kind) for each in model.likelihood.values() for kind in each.type_list}
     return "one" in model.likelihood and sums.isdisjoint(model.parameterization.derived_params())
-
-
-def share_sum(model: Any, likelihood: Any, kind: str, column: str) -> None:
-    """Let Cobaya's sum of chi2 for a type take a likelihood's derived `column`, not all its chi2.
-
-    The likelihood has the type in its `type_list`, and derives the sum too, as if it were alone.
-    """
-    name, likelihoods = get_chi2_name(kind), list(model.likelihood.values())
-    sums = dict(model._chi2_names)
-    if sum(kind in each.type_list for each in likelihoods) == 1:
-        del sums[name]
-    else:
-        sums[name] = [index for index in sums[name] if likelihoods[index] is not likelihood]
-        to_derived = model.parameterization.to_derived
-
-        def with_share(outputs: dict[str, float]) -> Any:
-            outputs[name] += outputs[column]
-            return to_derived(outputs)
-
-        model.parameterization.to_derived = with_share
-    model._chi2_names = tuple(sums.items())
-    # `post` would keep the column's old values for a likelihood that it computes anew.
-    if is_post(model) and column not in model.output_params:
-        model.output_params.append(column)
-
-
-@cache
-def keep_columns_on_resuming() -> None:
-    """Let a chain that began without a chi2 for each probe go on without one.
-
-    Cobaya resumes only if a run has the recorded parameters, and shows a component no record
-    before it compares them. So this wraps that comparison, once.
-    """
-    check = Output.check_and_dump_info
-
-    @wraps(check)
-    def checked(output: Any, given: Any, updated: Any, *args: Any, **options: Any) -> Any:
-        if options.get("cache_old"):  # the first call, which compares
-            with suppress(InputImportError):  # as in the comparison itself
-                _as_recorded(updated, output.get_updated_info() or {})
-        return check(output, given, updated, *args, **options)
-
-    Output.check_and_dump_info = checked
-
-
-def _as_recorded(updated: dict[str, Any], record: Mapping[str, Any]) -> None:
-    """Take from `updated` the types and chi2 columns that our distance likelihoods did not have."""
-    for name, block in updated["likelihood"].items():
-        old = record.get("likelihood", {}).get(name) or {}
-        if "bao_rs_fid" not in block or old.get("type") != "distances" or record.get("test"):
-            continue
-        types = str_to_list(block["type"] or [])
-        columns = {*block.get("params", ()), *map(get_chi2_name, types)}
-        for column in columns - record["params"].keys():
-            updated["params"].pop(column, None)
-        if "distances" in types:
-            block["type"] = "distances"
 
 
 class NoticesSampler:

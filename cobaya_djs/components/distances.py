@@ -1,6 +1,5 @@
 """What the likelihoods of distance data share: their data, and checks that none counts twice."""
 
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,7 +7,6 @@ from cobaya.likelihoods.base_classes import BAO, SN
 from cobaya.tools import resolve_packages_path
 
 from cobaya_djs.components import probe_chi2
-from cobaya_djs.components.cobaya_internals import keep_columns_on_resuming, share_sum
 from cobaya_djs.components.described import DescribedLikelihood
 from cobaya_djs.components.surveys import surveys_of
 from cobaya_djs.data.cuts import CUT_OPTIONS
@@ -29,31 +27,35 @@ class DistanceLikelihood(DescribedLikelihood):
 
     @classmethod
     def get_modified_defaults(cls, defaults: Any, input_options: Any = None) -> Any:
-        keep_columns_on_resuming()
-        given = input_options or {}
-        return probe_chi2.with_columns(defaults, given, probe_chi2.parts_of({**defaults, **given}))
-
-    @cached_property
-    def _own_parts(self) -> dict[str, str]:
-        return probe_chi2.own_parts(probe_chi2.parts_of(vars(self)), self.type)
-
-    @property
-    def type_list(self) -> list[str]:
-        return [*super().type_list, *self._own_parts]
+        return probe_chi2.with_columns(defaults, input_options or {})
 
     def initialize(self) -> None:
-        # Cobaya would take a declared column that a chain lacks, or that it sums, for an input.
-        declared = getattr(self, "params", None) or {}
-        self.params = {name: declared[name] for name in declared if not name.startswith("chi2_")}
+        # Cobaya would take a column that is declared as a function for an input.
+        self.params: dict[str, Any] = {}
         super().initialize()
 
     def get_can_provide_params(self) -> list[str]:
-        return [probe_chi2.own_column(name) for name in self._own_parts.values()]
+        return [probe_chi2.own_column(name) for name in probe_chi2.parts_of(vars(self)).values()]
 
-    def initialize_with_provider(self, provider: Any) -> None:
-        super().initialize_with_provider(provider)
-        for kind, name in self._own_parts.items():
-            share_sum(provider.model, self, kind, probe_chi2.own_column(name))
+    def _splitter(self, model: Any, rows: list[str]) -> probe_chi2.Split | None:
+        """What fills this likelihood's columns, if the run has any."""
+        parts, parameters = probe_chi2.parts_of(vars(self)), model.parameterization
+        if stale := [
+            name for name in self.get_can_provide_params() if name in parameters.constant_params()
+        ]:
+            raise InputError(
+                f"`post` would keep the chain's old {', '.join(stale)}. Name those under `params` "
+                "in both `remove` and `add`."
+            )
+        for kind, name in parts.items():
+            column = probe_chi2.own_column(name)
+            if column in self.output_params and any(
+                kind in o.type_list for o in model.likelihood.values()
+            ):
+                self.mpi_warning(
+                    "chi2__%s has only the other likelihoods' share. Add %s.", kind, column
+                )
+        return probe_chi2.Split(parts, rows) if self.output_params else None
 
     def _load(self) -> tuple[Supernovae | None, ExpansionData | None]:
         return load_distances(vars(self), self.packages_path or resolve_packages_path())

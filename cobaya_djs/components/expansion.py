@@ -6,7 +6,6 @@ import numpy as np
 
 from cobaya_djs.components.comparison import Comparison, Mock
 from cobaya_djs.components.distances import DistanceLikelihood
-from cobaya_djs.components.probe_chi2 import Split
 from cobaya_djs.cosmology.background import C_KM_S
 from cobaya_djs.data.expansion import QUANTITIES
 from cobaya_djs.divergence.recipe import named_statistic
@@ -32,7 +31,10 @@ class Expansion(DistanceLikelihood):
         statistic, self._behaviour = recipe.build(offered)
         self.comparison = Comparison(statistic, lambda: statistic.linear(self._prediction()))
         self._uses_rdrag = bool(data.powers[2].any())
-        self._split = Split(self._own_parts, data.probes) if self._own_parts else None
+
+    def connect(self, model: Any) -> None:
+        super().connect(model)
+        self._split = self._splitter(model, self._data.probes)
 
     def fingerprint(self) -> str:
         return fingerprint(self._data.fingerprint, self._behaviour)

@@ -79,7 +79,6 @@ class LinearResponse(DistanceLikelihood):
             supernovae, self._set_aside = clean(supernovae)
             self.mpi_info("%s: %s", supernovae.name, self._set_aside.summary())
         self._probes = Probes(supernovae, expansion, self.use_abs_mag)
-        self._split = Split(self._own_parts, self._probes.rows) if self._own_parts else None
         self._marginal = _Marginal(self._probes, self._model)
         # H at the probes' redshifts comes first, then H on the grid of the kernels.
         self._z_hubble = np.append(self._probes.z_hubble, KERNEL_GRID.z if self.free_form else [])
@@ -126,6 +125,7 @@ class LinearResponse(DistanceLikelihood):
             self._omk = reader(model, "omk", 0.0)
             self._neutrinos = [reader(model, *item) for item in NEUTRINOS.items()]
         super().connect(model)
+        self._split = self._splitter(model, self._probes.rows)
         if self.use_abs_mag:
             self._check_magnitude_prior(model)
         elif self._probes.supernovae is not None:

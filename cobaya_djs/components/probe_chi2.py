@@ -1,8 +1,7 @@
 """A chi2 for each probe of one likelihood, under the names of Cobaya's sums by type.
 
-A likelihood of one probe simply has that type. One of several parts gives each part's chi2 twice:
-to the sum, as `chi2__SN`, and to a column of its own, as `chi2_union3`. Only the second outlives
-`post`, which makes every sum anew from whole likelihoods.
+A likelihood of one probe simply has that type. One of several parts derives a column for each, such
+as `chi2_union3`, and `chi2__SN` is a copy of that. A `type` that is given turns both off.
 """
 
 from collections.abc import Mapping
@@ -30,22 +29,21 @@ def parts_of(options: Mapping[str, Any]) -> dict[str, str]:
     return parts | ({DEPARTURE: DEPARTURE} if options.get("free_form") else {})
 
 
-def with_columns(
-    defaults: Mapping[str, Any], given: Mapping[str, Any], parts: Mapping[str, str]
-) -> dict[str, Any]:
-    """A likelihood's defaults, with the type or the derived parameters for these parts."""
-    if len(parts) == 1 and "type" not in given:
+def with_columns(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A likelihood's defaults, with the type or the derived parameters for its parts."""
+    parts, params = parts_of({**defaults, **given}), {}
+    if "type" in given or not parts:
+        return dict(defaults)
+    if len(parts) == 1:
         return {**defaults, "type": [*str_to_list(defaults["type"]), *parts]}
-    params = {}
-    for kind, name in own_parts(parts, given.get("type")).items():
-        params[get_chi2_name(kind)] = {"derived": True, "latex": get_chi2_label(kind)}
-        params[own_column(name)] = {"derived": True, "latex": get_chi2_label(name)}
-    return {**defaults, "params": params} if params else dict(defaults)
-
-
-def own_parts(parts: Mapping[str, str], types: Any) -> dict[str, str]:
-    """Those that Cobaya does not sum, as it does the whole likelihood for each of its `types`."""
-    return {kind: name for kind, name in parts.items() if kind not in str_to_list(types or [])}
+    for kind, name in parts.items():
+        column = own_column(name)
+        params[column] = {"derived": True, "latex": get_chi2_label(name)}
+        params[get_chi2_name(kind)] = {
+            "derived": f"lambda {column}: {column}",
+            "latex": get_chi2_label(kind),
+        }
+    return {**defaults, "params": params}
 
 
 def own_column(name: str) -> str:
@@ -59,10 +57,9 @@ class Split:
         probes = [kind for kind in parts if kind != DEPARTURE]
         self._members = np.array([[TYPES[row] == kind for row in rows] for kind in probes], float)
         self._members = self._members.reshape(len(probes), len(rows))
-        self._columns = [(get_chi2_name(kind), own_column(parts[kind])) for kind in probes]
+        self._columns = [own_column(parts[kind]) for kind in probes]
         self._has_floor = TYPES["supernovae"] in parts  # which then come first
         self._has_rest = DEPARTURE in parts
-        self._rest = get_chi2_name(DEPARTURE), own_column(DEPARTURE)
 
     def fill(
         self, derived: dict[str, float], misfit: Array, floor: float = 0, total: float = 0
@@ -71,8 +68,6 @@ class Split:
         values = self._members.dot(misfit * misfit).tolist()
         if self._has_floor:
             values[0] += floor
-        for (summed, own), value in zip(self._columns, values):  # noqa: B905, for speed
-            derived[summed] = derived[own] = value
+        derived.update(zip(self._columns, values, strict=True))
         if self._has_rest:
-            summed, own = self._rest
-            derived[summed] = derived[own] = total - sum(values)
+            derived[own_column(DEPARTURE)] = total - sum(values)

@@ -4,8 +4,8 @@ import cobaya
 import numpy as np
 import pytest
 from cobaya.likelihood import Likelihood
+from cobaya.log import LoggedError
 from cobaya.model import get_model
-from cobaya.yaml import yaml_dump_file, yaml_load_file
 from getdist import loadMCSamples
 
 from cobaya_djs.inference.chains import load_chain
@@ -63,12 +63,10 @@ def test_so_it_has_in_expansion(alone, statistic):
         assert found[name] == pytest.approx(alone[name])
 
 
-def test_the_sums_take_in_other_likelihoods(alone):
-    table = {"z": [1.0, 2.0], "value": [23, 36], "sigma": [1, 1], "quantity": ["DM_over_rs"] * 2}
-    second = {EXPANSION: {"bao": table, "hubble": {"z": [0.3], "H": [80], "sigma": [5]}}}
-    found, own = columns({OURS: DATA | PLAIN, "foreign": Foreign, **second}), columns(second)
-    assert found["chi2__BAO"] == pytest.approx(alone["chi2__BAO"] + 7 + own["chi2__BAO"])
-    assert found["chi2__Hz"] == pytest.approx(alone["chi2__Hz"] + own["chi2__Hz"])
+def test_beside_another_likelihood_of_its_type_a_probe_keeps_its_own_column(alone, caplog):
+    found = columns({OURS: DATA | PLAIN, "foreign": Foreign})
+    assert (found["chi2_bao_9"], found["chi2__BAO"]) == pytest.approx((alone["chi2__BAO"], 7))
+    assert "Add chi2_bao_9" in caplog.text
 
 
 def test_with_dw_the_probes_are_at_its_best_fit(alone):
@@ -103,21 +101,14 @@ def test_a_chain_resumes_and_keeps_its_probes_under_post(tmp_path):
         assert list(read["chi2__tilt"]) == pytest.approx(list(rows["H0"] / -50))
     assert "chi2__BAO" not in kept.columns  # rather than the whole likelihood's
     cut = {OURS: DATA | PLAIN | {"bao_exclude": "WiggleZ"}}
-    redone = post("cut", remove={"likelihood": {OURS: None}}, add={"likelihood": cut})
+    with pytest.raises(LoggedError, match="old chi2_simulated, chi2_bao_9"):
+        post("stale", remove={"likelihood": {OURS: None}}, add={"likelihood": cut})
+    own = dict.fromkeys(["chi2_simulated", "chi2_bao_9", "chi2_chronometers_30"])
+    remove = {"likelihood": {OURS: None}, "params": list(own)}
+    redone = post("cut", remove=remove, add={"likelihood": cut, "params": own})
     expected = columns(cut, redone["H0"][0])["chi2__BAO"]
     assert redone["chi2_bao_9"][0] == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_chain_without_these_columns_resumes_without_them(tmp_path):
-    root, ours = str(tmp_path / "run"), {OURS: DATA | PLAIN}
-    # As release 0.1.0 wrote it: this has no column for a probe, and its record no new option.
-    old = {OURS: ours[OURS] | {"type": ["distances", "SN", "BAO", "Hz"]}}
-    rows = cobaya.run(info(old), output=root)[1].collection.data.drop(columns=list(SUMS.values()))
-    np.savetxt(f"{root}.1.txt", rows, header=" ".join(rows.columns))
-    record = yaml_load_file(f"{root}.updated.yaml")
-    record["params"] = {k: v for k, v in record["params"].items() if k not in SUMS.values()}
-    record["likelihood"][OURS]["type"] = "distances"
-    del record["likelihood"][OURS]["bao_zmin"]
-    yaml_dump_file(f"{root}.updated.yaml", record, error_if_exists=False)
-    resumed = cobaya.run(info(ours, 20), output=root, resume=True)[1].collection
-    assert len(resumed) == 20 and list(resumed.columns) == list(rows.columns)
+def test_a_given_type_turns_the_columns_off():
+    assert columns({OURS: DATA | {"type": "distances"}}).keys() == {"chi2", "chi2__distances"}

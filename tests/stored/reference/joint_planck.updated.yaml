@@ -1,0 +1,185 @@
+# Burn-in removed.
+theory:
+  cobaya_djs.Emulator:
+    extra_args:
+      dark_energy_model: ppf
+      lens_potential_accuracy: 1
+      lmax: 2600
+      num_massive_neutrinos: 1
+      nnu: 3.044
+      theta_H0_range: [40, 100]
+    weights: null
+    path: null
+    renames: {omegabh2: ombh2, omegach2: omch2, omegal: omega_de}
+    speed: 10000
+    stop_at_error: false
+    version: 0.1.0+hef8b838f3f2adfc4
+    input_params: [ombh2, omch2, tau, As, ns, mnu, cosmomc_theta, w, wa]
+    output_params: [omegam, sigma8, rdrag, H0]
+likelihood:
+  planck_2018_highl_plik.TTTEEE_lite_native:
+    path: null
+    dataset_file: plik_lite_v22.dataset
+    dataset_params: {use_cl: tt te ee}
+    aliases: [plikHM_TTTEEE]
+    speed: 200
+    type: CMB
+    stop_at_error: false
+    version: null
+    input_params: [A_planck]
+    output_params: []
+  planck_2018_lowl.EE:
+    type: CMB
+    aliases: [lowE]
+    speed: -1
+    stop_at_error: false
+    version: null
+    input_params: [A_planck]
+    output_params: []
+  planck_2018_lensing.native:
+    path: null
+    dataset_file: lensing/2018/smicadx12_Dec5_ftl_mv2_ndclpp_p_teb_consext8.dataset
+    dataset_params: null
+    l_max: null
+    aliases: [lensing]
+    speed: 50
+    type: CMB
+    map_separator: x
+    stop_at_error: false
+    version: null
+    input_params: [A_planck]
+    output_params: []
+  bao.desi_dr2:
+    path: null
+    measurements_file: bao_data/desi_bao_dr2/desi_gaussian_bao_ALL_GCcomb_mean.txt
+    cov_file: bao_data/desi_bao_dr2/desi_gaussian_bao_ALL_GCcomb_cov.txt
+    rs_fid: 1
+    aliases: [BAO]
+    speed: 2000
+    type: BAO
+    rs_rescale: null
+    prob_dist: null
+    invcov_file: null
+    redshift: null
+    observable_1: null
+    observable_2: null
+    observable_3: null
+    grid_file: null
+    stop_at_error: false
+    version: null
+    input_params: []
+    output_params: []
+  sn.union3:
+    dataset_file: Union3/full_long.dataset
+    dataset_params: null
+    aliases: [Union3]
+    use_abs_mag: false
+    speed: 100
+    path: null
+    type: SN
+    stop_at_error: false
+    version: null
+    input_params: []
+    output_params: []
+prior: {matter_era: 'lambda w, wa: 0 if w + wa < 0 and 1.2 * w + wa < 0 else -np.inf'}
+params:
+  ombh2:
+    prior: {min: 0.0195, max: 0.0255}
+    ref: {dist: norm, loc: 0.02237, scale: 0.0001}
+    proposal: 0.0001
+    latex: \Omega_\mathrm{b} h^2
+    renames: [omegabh2]
+  omch2:
+    prior: {min: 0.09, max: 0.15}
+    ref: {dist: norm, loc: 0.12, scale: 0.001}
+    proposal: 0.0005
+    latex: \Omega_\mathrm{c} h^2
+    renames: [omegach2]
+  tau:
+    prior: {min: 0.01, max: 0.13}
+    ref: {dist: norm, loc: 0.054, scale: 0.003}
+    proposal: 0.003
+    latex: \tau
+  logA:
+    prior: {min: 2.8, max: 3.3}
+    ref: {dist: norm, loc: 3.044, scale: 0.003}
+    proposal: 0.002
+    drop: true
+    latex: \ln(10^{10} A_\mathrm{s})
+  As: {value: 'lambda logA: 1e-10 * np.exp(logA)', derived: false}
+  ns:
+    prior: {min: 0.88, max: 1.05}
+    ref: {dist: norm, loc: 0.965, scale: 0.003}
+    proposal: 0.002
+    latex: n_\mathrm{s}
+  mnu: {value: 0.06}
+  omegam: {latex: '\Omega_\mathrm{m}', derived: true}
+  sigma8: {latex: \sigma_8, derived: true}
+  rdrag: {latex: 'r_\mathrm{drag}\,[\mathrm{Mpc}]', derived: true}
+  theta_MC_100:
+    prior: {min: 1.032, max: 1.05}
+    ref: {dist: norm, loc: 1.0409, scale: 0.0003}
+    proposal: 0.0002
+    drop: true
+    latex: 100\theta_\mathrm{MC}
+  cosmomc_theta: {value: 'lambda theta_MC_100: theta_MC_100 / 100', derived: false}
+  H0: {min: 40, max: 100, latex: H_0, derived: true}
+  w:
+    prior: {min: -3, max: 1}
+    ref: {dist: norm, loc: -0.95, scale: 0.02}
+    proposal: 0.02
+    latex: w_0
+  wa:
+    prior: {min: -3, max: 2}
+    ref: {dist: norm, loc: -0.2, scale: 0.05}
+    proposal: 0.05
+    latex: w_a
+  A_planck:
+    prior: {dist: norm, loc: 1, scale: 0.0025}
+    ref: {dist: norm, loc: 1, scale: 0.002}
+    proposal: 0.0005
+    latex: y_\mathrm{cal}
+    renames: calPlanck
+  chi2__BAO: {latex: '\chi^2_\mathrm{BAO}', derived: true}
+  chi2__CMB: {latex: '\chi^2_\mathrm{CMB}', derived: true}
+  chi2__SN: {latex: '\chi^2_\mathrm{SN}', derived: true}
+sampler:
+  cobaya_djs.FastMCMC:
+    output_every: 5s
+    learn_every: 400d
+    sampler_type: mcmc
+    supports_periodic_params: true
+    burn_in: 0
+    max_tries: 40d
+    covmat: null
+    covmat_params: null
+    proposal_scale: 2.4
+    temperature: 1
+    learn_proposal: true
+    learn_proposal_Rminus1_max: 2.0
+    learn_proposal_Rminus1_max_early: 30.0
+    learn_proposal_Rminus1_min: 0.0
+    max_samples: .inf
+    Rminus1_stop: 0.001
+    Rminus1_cl_stop: 0.2
+    Rminus1_cl_level: 0.95
+    Rminus1_single_split: 4
+    measure_speeds: false
+    oversample_power: 0
+    oversample_thin: true
+    drag: false
+    blocking:
+    - - 1
+      - [ombh2, omch2, tau, logA, ns, theta_MC_100, w, wa]
+    - - 1
+      - [A_planck]
+    callback_function: null
+    callback_every: null
+    seed: 2018
+    check_every: null
+    oversample: null
+    drag_limits: null
+    fallback_covmat_scale: 4
+    version: 3.6.2
+output: joint_planck
+version: 3.6.2
