@@ -48,7 +48,7 @@ def step(name, camb=False):
     """Seconds for a posterior step, over different points of the run's own chain."""
     info, chain = load_run(YAMLS / f"{name}.yaml"), load_chain(CHAINS / name)
     model = build_model(with_camb(info) if camb else info)
-    points = chain.draw(4 if camb else 300)[chain.sampled].to_numpy()
+    points = chain.draw(3 if camb else 300)[chain.sampled].to_numpy()
     model.logposterior(points[-1])
     times = []
     for _ in range(1 if camb else 7):
@@ -84,11 +84,13 @@ def steps():
             "w0wa_djs",
             "joint_djs",
             "joint_modes",
+            "joint_robust",
+            "pact_djs",
             "freeform_djs",
             "freeform_sampled",
             "joint_planck",
         ):
-            baseline = "w0wa_djs" if name == "w0wa_djs" else "joint_planck"
+            baseline = {"w0wa_djs": name, "pact_djs": "pact_gaussian"}.get(name, "joint_planck")
             slow = step(baseline, camb=True)
             yield (
                 f"`{name}`",

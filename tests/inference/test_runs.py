@@ -9,7 +9,7 @@ DJS = "cobaya_djs.JensenShannon"
 
 @pytest.mark.parametrize("name", ["freeform_djs", "freeform_sampled", "joint_djs"])
 def test_a_record_without_settled_options_gives_the_chains_chi2(packages, checkout, name):
-    chain = load_chain(checkout / "chains/reference" / name)
+    chain = load_chain(checkout / "tests/stored/reference" / name)
     info = chain.info
     for block in (*info["theory"].values(), *info["likelihood"].values()):
         for option in ("templates", "orthogonal_to", "keep_last_scattering"):
