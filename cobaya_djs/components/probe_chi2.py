@@ -38,7 +38,8 @@ def with_columns(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[
         return {**defaults, "type": [*str_to_list(defaults["type"]), *parts]}
     for kind, name in parts.items():
         column = own_column(name)
-        params[column] = {"derived": True, "latex": get_chi2_label(name)}
+        label = r"\chi^2_{\delta w}" if kind == DEPARTURE else get_chi2_label(name)
+        params[column] = {"derived": True, "latex": label}
         params[get_chi2_name(kind)] = {
             "derived": f"lambda {column}: {column}",
             "latex": get_chi2_label(kind),

@@ -43,6 +43,12 @@ def cut_supernovae(data: Supernovae, options: Mapping[str, Any]) -> Supernovae:
             f"`{OFFSET}` must have supernovae on both sides. They span z = {data.z.min():g} to "
             f"{data.z.max():g}."
         )
+    if np.all(below != data.in_flow) or np.all(below == data.in_flow):
+        raise InputError(
+            f"`{OFFSET}` parts the calibrators from all other supernovae, so that the offset would "
+            f"undo the calibration and leave H0 free. Keep others on their side of z = {limit:g}, "
+            "or remove the offset."
+        )
     log.info("The %d supernovae at z <= %g share a free offset", below.sum(), limit)
     return replace(data, offset_below=limit, fingerprint=fingerprint(data.fingerprint, "+", below))
 

@@ -18,25 +18,37 @@ from cobaya_djs.storage import Array, fingerprint
 
 SPLINES, _DEGREE = 12, 3  # more freedom than any w(z) that the prior on dw allows
 FEWEST = 20 * SPLINES  # the fit then takes up 5% of a residual's variance at most, on average
+# The r.m.s. change of the curve's slope over a unit of ln(1 + z), in magnitudes. Where supernovae
+# are few it then bends about as halving Omega_m would bend it, and cannot reach a lone outlier.
+_BEND = 0.3
 _SETTLED, _MOST_STEPS = 1e-6, 500  # in sigmas; some 15 steps are usual
 
 
-def _templates(data: Supernovae) -> Array:
-    """Splines in ln(1 + z) with equal numbers of supernovae between knots, and the offsets."""
+def _templates(data: Supernovae) -> tuple[Array, Array]:
+    """Splines in ln(1 + z) with equal numbers of supernovae between knots, and the offsets.
+
+    With them come the rows whose squares sum to the integral of (second derivative / _BEND)^2.
+    """
     x = np.log1p(data.z[data.in_flow])
     knots = np.unique(np.quantile(x, np.linspace(0, 1, SPLINES - _DEGREE + 1)))
-    basis = BSpline.design_matrix(x, np.pad(knots, _DEGREE, "edge"), _DEGREE).toarray()
-    splines = np.zeros((len(data.z), basis.shape[1]))
-    splines[data.in_flow] = basis
-    return np.hstack([splines, data.offsets()])
+    count, offsets = len(knots) + _DEGREE - 1, data.offsets()
+    basis = BSpline(
+        np.pad(knots, _DEGREE, "edge"), np.eye(count, count + offsets.shape[1]), _DEGREE
+    )
+    templates = np.hstack([np.zeros((len(data.z), count)), offsets])
+    templates[data.in_flow] += basis(x)
+    half = np.diff(knots) / 2  # two Gauss points in each piece are exact
+    points = (knots[:-1] + half * (1 + side / np.sqrt(3)) for side in (-1, 1))
+    return templates, np.vstack([np.sqrt(half)[:, None] * basis(at, 2) / _BEND for at in points])
 
 
-def _robust_residuals(templates: Array, values: Array) -> Array:
+def _robust_residuals(templates: Array, stiffness: Array, values: Array) -> Array:
     """Those of a linear fit to whitened values, by reweighted least squares from the plain fit."""
     residuals = np.zeros(len(values))
     for _ in range(_MOST_STEPS):
         root = np.sqrt(robust.weights(residuals))
-        best = np.linalg.lstsq(root[:, None] * templates, root * values, rcond=None)[0]
+        rows = np.vstack([root[:, None] * templates, stiffness])
+        best = np.linalg.lstsq(rows, np.pad(root * values, (0, len(stiffness))), rcond=None)[0]
         before, residuals = residuals, values - templates @ best
         if abs(residuals - before).max() < _SETTLED:
             return np.asarray(residuals)
@@ -46,14 +58,15 @@ def _robust_residuals(templates: Array, values: Array) -> Array:
 def cleaned_values(data: Supernovae) -> tuple[Array, Array]:
     """The magnitudes after cleaning, and the whitened residuals x before it."""
     matrix, whitener = data.covariance.matrix, data.covariance.whitener
-    templates = whitener @ _templates(data)
+    curves, stiffness = _templates(data)
+    templates = whitener @ curves
     white = whitener @ (data.values - reference_magnitudes(data))
-    x = _robust_residuals(templates, white)
+    x = _robust_residuals(templates, stiffness, white)
     # Whitening hands a little of an outlier, with the opposite sign, to all that are correlated
     # with it. No weight notices so little, but the sum is a bias, so it is taken back.
     aside = robust.weights(x) < LEAST_WEIGHT
     leak = ~aside * (whitener @ (aside * x / whitener.diagonal()))
-    x = _robust_residuals(templates, white - leak)
+    x = _robust_residuals(templates, stiffness, white - leak)
     change = robust.influence(x) / robust.MEAN_SLOPE - x - leak
     return data.values + matrix @ (whitener.T @ change), x  # W^-1 = C W'
 
@@ -74,4 +87,11 @@ def clean(data: Supernovae) -> tuple[Supernovae, SetAside]:
     )
     names = [""] * len(x) if data.names is None else data.names.tolist()
     labels = [f"{name} z={z:.4g}".strip() for name, z in zip(names, data.z.tolist(), strict=True)]
-    return cleaned, SetAside(labels, x, robust.weights(x), data.z)
+    aside = SetAside(labels, x, robust.weights(x), data.z)
+    if aside.is_lost:
+        raise InputError(
+            f"`statistic: robust` would set aside {len(aside.indices)} of the {len(x)} supernovae "
+            f"of {data.name}, too many to be outliers. Their errors are too small, or they are not "
+            "one population. Add the intrinsic scatter to the errors, or put all on one zero point."
+        )
+    return cleaned, aside

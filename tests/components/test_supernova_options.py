@@ -162,3 +162,36 @@ def test_bad_options_stop_at_start_up(options, message):
 def test_reconstruct_refuses_by_name(name):
     with pytest.raises(cobaya_djs.InputError, match=f"no option `{name}`"):
         cobaya_djs.reconstruct(supernovae="simulated", **{name: True})
+
+
+def robust_on(z, magnitudes, sigma=0.12):
+    table = {"z": z, "mb": magnitudes, "sigma": np.full(len(z), sigma)}
+    options = {"supernovae": table, "statistic": "robust", "free_form": False}
+    return get_model(info({OURS: options})).likelihood[OURS].set_aside()
+
+
+@pytest.mark.parametrize(("row", "shift"), [(-1, 2.5), (-1, -0.9), (-2, 2.5), (0, 2.5)])
+def test_robust_finds_an_outlier_that_stands_alone(row, shift):
+    z = np.r_[np.linspace(0.02, 1, 397), 1.3, 1.7, 2.2]
+    magnitudes = 5 * np.log10(BACKGROUND.luminosity_distance(z))
+    magnitudes[row] += shift
+    aside = robust_on(z, magnitudes)
+    assert list(aside.position[aside.indices]) == [z[row]]
+    assert aside.residuals[aside.indices] == pytest.approx(shift / 0.12, rel=0.1)
+
+
+@pytest.mark.parametrize(("step", "sigma"), [(1.5, 0.12), (0, 0.02)])
+def test_robust_refuses_to_set_aside_over_a_third(step, sigma):
+    with pytest.raises(LoggedError, match="too small, or they are not one population"):
+        robust_on(Z, MB + step * (np.arange(300) % 2), sigma)
+
+
+def test_an_offset_of_the_calibrators_alone_is_refused(ladder):
+    with pytest.raises(LoggedError, match="leave H0 free"):
+        chi2({"supernovae": ladder, "supernovae_zmin": 0.1, "supernovae_offset_below": 0.1})
+
+
+def test_each_column_of_chi2_has_its_own_label():
+    model = get_model(info({OURS: {"supernovae": "simulated", "bao": "bao_9"}}))
+    labels = model.parameterization.labels()
+    assert labels["chi2_dw"] != labels["chi2__dw"]
