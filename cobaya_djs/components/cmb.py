@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from itertools import takewhile
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from cobaya_djs.components.comparison import Comparison, Mock, log_likelihood
 from cobaya_djs.components.described import DescribedLikelihood
 from cobaya_djs.components.overlaps import band_footprints
 from cobaya_djs.components.projection import projector
-from cobaya_djs.components.sky import load_sky
+from cobaya_djs.components.sky import correlation_across, load_sky
 from cobaya_djs.components.templates import settle_templates, template_spectra
 from cobaya_djs.components.theory_inputs import varies
 from cobaya_djs.data.bands import CMB_SPECTRA
@@ -30,6 +31,8 @@ from cobaya_djs.emulator.reference import (
 )
 from cobaya_djs.errors import Excluded, InputError
 from cobaya_djs.storage import Array, fingerprint
+
+_NEGLIGIBLE = 0.1  # a correlation between two likelihoods, which changes an error by 5% at most
 
 
 def _usual_nuisances() -> dict[str, Nuisance]:
@@ -84,6 +87,13 @@ class Gaussian(DescribedLikelihood):
         data_set = named_set(self.data, "cmb")
         self.footprints = band_footprints(self.data, data_set, self.bands)
         self._nuisances = _nuisances_of(data_set, self.calibration)
+        is_sacc = data_set is not None and data_set.reader == "sacc"
+        if is_sacc and self.calibration is None and not self._nuisances:
+            self.mpi_warning(
+                "A SACC file has no calibration, so these bands are taken as exactly calibrated. "
+                "Name the set instead (`data: act_dr6` brings A_act and P_act), describe its "
+                "`nuisances`, or set `calibration` to a parameter or to false."
+            )
 
     def _present(self, nuisances: Mapping[str, Nuisance]) -> dict[str, Nuisance]:
         """Without the optional ones that the run lacks."""
@@ -117,10 +127,22 @@ class Gaussian(DescribedLikelihood):
     def connect(self, model: Any) -> None:
         self._refuse_cosmological_nuisances(model)
         self._refuse_idle_nuisances(model)
+        self._warn_of_splits(model)
         self.statistic = self.make_statistic(model)
         self._staged = self._calibrated(self.statistic.linear)
         self.comparison = Comparison(self.statistic, self._staged)
         self._model_bands: Callable[[], Array] | None = None
+
+    def _warn_of_splits(self, model: Any) -> None:
+        for name, other in takewhile(lambda item: item[1] is not self, model.likelihood.items()):
+            if isinstance(other, Gaussian):
+                dropped = correlation_across(self.data, self.bands, other.bands, self.packages_path)
+                if dropped > _NEGLIGIBLE:
+                    self.mpi_warning(
+                        f"{name} has other bands of these data, and the split drops correlations "
+                        f"of up to {dropped:.2f}, so that chi2 and the errors are off. Give all "
+                        "the bands to one likelihood."
+                    )
 
     def _refuse_cosmological_nuisances(self, model: Any) -> None:
         taken = {name for theory in model.theory.values() for name in theory.input_params}
@@ -142,6 +164,11 @@ class Gaussian(DescribedLikelihood):
                 raise InputError(
                     f"`{name}` has no power on {', '.join(self.bands.names).upper()}, so it would "
                     f"be sampled and do nothing. Mend its `powers`, or put `{name}: 1` in `params`."
+                )
+            if own := ", ".join(self._present(self._nuisances)):
+                raise InputError(
+                    f"Nothing in the run uses `{name}`, since these data are calibrated by {own}. "
+                    "Remove it."
                 )
             raise InputError(
                 f"Nothing in the run uses `{name}`. To divide the model of these data by its "

@@ -148,7 +148,10 @@ def check_cmb_overlaps(likelihoods: dict[str, Any]) -> None:
     for (name, firsts), (other, seconds) in combinations(footprints.items(), 2):
         for first, second in product(firsts, seconds):
             if shared := _counted_twice(first, second):
-                usual = "Remove one, or part them with `lmin` and `lmax`."
+                usual = (
+                    "Remove one. Parting them with `lmin` and `lmax` is only an approximation, "
+                    "which drops the covariance across the split."
+                )
                 mend = first.if_counted_twice or second.if_counted_twice or usual
                 raise InputError(
                     f"{name} and {other} use {shared}, which counts one sky twice. {mend}"

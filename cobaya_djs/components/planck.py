@@ -20,6 +20,7 @@ from cobaya_djs.divergence.statistics import GaussianStatistic
 from cobaya_djs.errors import InputError
 from cobaya_djs.storage import Array, fingerprint
 
+_LOW_T = 2, 29  # the multipoles in Planck's files
 _LOW_E_TABLES = {"simall": EE, "sroll2": EE_sroll2}
 
 
@@ -85,6 +86,22 @@ class LowT(Component, TT):
     r"""
     Planck 2018's low-l TT likelihood \cite{Aghanim:2019ame}: `planck_2018_lowl.TT`, quicker.
     """
+
+    lmin: int
+    lmax: int
+
+    def initialize(self) -> None:
+        given: tuple[Any, Any] = self.lmin, self.lmax
+        low, high = (end if ell is None else ell for ell, end in zip(given, _LOW_T, strict=True))
+        known = range(_LOW_T[0], _LOW_T[1] + 1)
+        with self.reporting():
+            if not (low in known and high in known and low < high):
+                raise InputError(
+                    f"Low-l TT covers l = {known[0]} to {known[-1]}. Give whole numbers in that "
+                    f"range, with `lmin` below `lmax`, not {low!r} and {high!r}."
+                )
+        self.lmin, self.lmax = int(low), int(high)
+        super().initialize()
 
     # A spline x(D_l) for each multipole makes the likelihood Gaussian:
     # ln L = sum ln dx/dD - |whitener (x - mean)|^2 / 2 - offset.

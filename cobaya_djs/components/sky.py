@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from cobaya.tools import resolve_packages_path
+from scipy import sparse
 
 from cobaya_djs.data.band_checks import check_bands
 from cobaya_djs.data.bands import CMB_SPECTRA, LMIN, BandPowers, join
@@ -71,6 +72,42 @@ def _spectrum_names(spectra: Any) -> list[str]:
     return names
 
 
+def _reading(data: Any, names: list[str] | None, packages_path: str | None) -> Reading:
+    """All the bands of the option `data`. A lone table is the first of `names`."""
+    if data_set := named_set(data, "cmb"):
+        reading = _read(data_set, packages_path or resolve_packages_path())
+        _check_patches(data_set, reading.bands)
+        return reading
+    return read_spectra({names[0] if names else "tt": data} if is_one_table(data) else data)
+
+
+def correlation_across(
+    data: Any, own: BandPowers, other: BandPowers, packages_path: str | None
+) -> float:
+    """The largest correlation between combinations of `own` bands of `data` and of `other` ones."""
+    reading = _reading(data, own.names, packages_path)
+    whole = reading.bands
+    first, second = (
+        np.isin(whole.ell + 1j * whole.values, bands.ell + 1j * bands.values)
+        for bands in (own, other)
+    )
+    if not (reading.has_covariance and second.any()):
+        return 0.0
+    cross = sparse.csr_array(whole.covariance.matrix)[first][:, second].toarray()
+    for rows in first, second:
+        cross = whole.covariance.select(rows).whiten(cross).T
+    return float(np.linalg.norm(cross, 2))
+
+
+def _check_parts(data: Any, bands: BandPowers) -> None:
+    data_set = named_set(data, "cmb")
+    for part in set(data_set.parts if data_set else ()).difference(bands.patch):
+        raise InputError(
+            f"No band of {part} is left in `{data}`. Widen `lmin` and `lmax`, or name the rest "
+            f"alone: {', '.join(np.unique(bands.patch))}."
+        )
+
+
 def load_sky(
     data: Any = "plik_lite",
     spectra: Any = None,
@@ -83,18 +120,13 @@ def load_sky(
     limits: list[object] = [limit for limit in (lmin, lmax) if limit is not None]
     if not all(isinstance(limit, Real) and not isinstance(limit, bool) for limit in limits):
         raise InputError(f"`lmin` and `lmax` must be numbers, not {lmin!r} and {lmax!r}.")
-    if data_set := named_set(data, "cmb"):
-        reading = _read(data_set, packages_path or resolve_packages_path())
-        _check_patches(data_set, reading.bands)
-    elif is_one_table(data):
-        reading = read_spectra({names[0] if names else "tt": data})
-    else:
-        reading = read_spectra(data)
+    reading = _reading(data, names, packages_path)
     bands = reading.bands.select(
         names or reading.bands.names,
         LMIN if lmin is None else max(lmin, 2),
         float("inf") if lmax is None else lmax,
     )
+    _check_parts(data, bands)
     fiducial = fiducial_spectra(bands.lmax)
     check_bands(bands, fiducial, reading.places, reading.unconfirmed)
     return bands if reading.has_covariance else add_sky_correlation(bands, fiducial)

@@ -10,7 +10,7 @@ from pathlib import Path
 from cobaya_djs.data.candl_sets import describe_candl, is_candl
 from cobaya_djs.data.description import OPTIONS, SHIPPED, DataSet, File, read_description
 from cobaya_djs.data.files import Source, is_path
-from cobaya_djs.data.sacc_files import is_sacc
+from cobaya_djs.data.sacc_files import is_sacc, marks_of
 from cobaya_djs.errors import InputError
 
 
@@ -51,7 +51,9 @@ def named_set(source: Source, kind: str) -> DataSet | None:
             f"Give the path of a table or a description, or one of: {', '.join(known)}."
         )
     if kind == "cmb" and is_sacc(path):
-        skies, files = measured_by(sets_holding(path, kind)), {"path": File(path.name)}
+        marks = marks_of(path)
+        copied = [each for each in known.values() if marks.intersection(each.marks)]
+        skies, files = measured_by([*sets_holding(path, kind), *copied]), {"path": File(path.name)}
         return DataSet(path.absolute(), path.stem, kind, "sacc", files=files, measures=skies)
     if path.suffix.lower() not in (".yaml", ".yml"):
         return None

@@ -23,7 +23,7 @@ OPTIONS = {"cmb": "data", "supernovae": "supernovae", "bao": "bao", "hubble": "h
 _KEYS: dict[str, Any] = {
     **dict.fromkeys(("kind", "reader", "name", "title", "folder", "if_counted_twice"), str),
     **dict.fromkeys(("files", "options", "install", "nuisances", "same_as", "beside"), dict),
-    **dict.fromkeys(("measures", "file_patterns", "parts"), list),
+    **dict.fromkeys(("measures", "file_patterns", "marks", "parts"), list),
     "chi2": (float, int),
     "bibtex": str,
 }
@@ -83,6 +83,7 @@ class DataSet:
     folder: str | None = None  # under the packages path's data/; by default, beside `source`
     files: Mapping[str, File] = field(default_factory=dict)  # by the reader's argument
     file_patterns: tuple[str, ...] = ()  # other names under which these data go about
+    marks: tuple[str, ...] = ()  # by which a SACC file is known to hold them, whatever its name
     install: Install = field(default_factory=Install)
     measures: tuple[str, ...] = ()  # the skies or surveys, which a run may count once
     if_counted_twice: str = ""

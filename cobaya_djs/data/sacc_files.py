@@ -1,6 +1,7 @@
 """Band powers in a SACC file, as ACT and the Simons Observatory publish them."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from cobaya_djs.data.bands import Series, assemble
 from cobaya_djs.data.files import checked_path, optional_library
 from cobaya_djs.data.spectra import Reading
 from cobaya_djs.errors import InputError
+from cobaya_djs.storage import fingerprint
 
 # SACC's data types, by spins and by name.
 _TYPES = {
@@ -18,6 +20,8 @@ _TYPES = {
     "cmb_temperaturePolarization_cl_e": "te",
     "cmb_polarization_cl_ee": "ee",
 }
+_MARKED = 1000, 2000  # the multipoles whose bands identify a spectrum
+_WINDOW_TOLERANCE = 0.05  # of the sum. ACT's and SPT's are within 0.001 of 1.
 
 
 def is_sacc(path: Path) -> bool:
@@ -34,6 +38,22 @@ def is_sacc(path: Path) -> bool:
                 return any("SACCTYPE" in part.header for part in parts)
     except OSError:
         return False
+
+
+def marks_of(path: Path) -> set[str]:
+    """For each spectrum in a SACC file, a hash of some of its bands to four digits."""
+    from astropy.io import fits
+
+    marks = set()
+    with warnings.catch_warnings(), suppress(OSError, TypeError, ValueError):
+        warnings.simplefilter("ignore")  # the reader reports a damaged file
+        with fits.open(path) as parts:
+            for part in parts[1:]:
+                if isinstance(part, fits.BinTableHDU) and {"ell", "value"} <= {*part.columns.names}:
+                    ell, values = part.data["ell"], part.data["value"]
+                    marked = sorted(values[(ell > _MARKED[0]) & (ell < _MARKED[1])])
+                    marks.add(fingerprint(" ".join(f"{value:.4g}" for value in marked)))
+    return marks
 
 
 def _load(path: Path) -> Any:
@@ -69,6 +89,11 @@ def _series(path: Path, content: Any, name: str, patch: str, rows: Any) -> Serie
     multipoles = np.asarray(window.values).astype(int)
     weights = np.zeros((len(rows), multipoles.max() + 1))
     weights[:, multipoles] = window.weight.T
+    if abs((total := np.median(weights.sum(axis=1))) - 1) > _WINDOW_TOLERANCE:
+        raise InputError(
+            f"The {name.upper()} windows in {path} sum to {total:.3g}, and would scale the model "
+            "by that. They must act on D_l, hold all their multipoles, and each sum to 1."
+        )
     ell, values = np.array([(point["ell"], point.value) for point in points], dtype=float).T
     return Series(name, patch, ell, values, weights)
 

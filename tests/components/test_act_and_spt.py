@@ -194,3 +194,40 @@ def test_a_file_is_known_for_what_it_holds(packages, run, spt):
     with pytest.raises(InputError, match="spt TT"):
         build_model(run({GAUSSIAN: {"data": spt}, "candl": Wrapper}))
     assert build_model(run({**P_ACT, DJS: {"data": spt}}))
+
+
+def test_a_renamed_copy_of_act_is_known_and_has_no_calibration(packages, run, tmp_path, caplog):
+    copy = tmp_path / "mine.fits"
+    copy.write_bytes(next(packages.glob("data/ACTDR6CMBonly/*/*.fits")).read_bytes())
+    with pytest.raises(InputError, match="`data: p_act`"):
+        build_model(run({GAUSSIAN: {"data": str(copy)}, DJS: {"weighting": "modes"}}))
+    cobaya.get_model(run({GAUSSIAN: {"data": str(copy)}}))
+    assert "has no calibration" in caplog.text
+
+
+@pytest.mark.parametrize("data", ["act_dr6", "pla_binned"])
+def test_a_split_warns_if_it_drops_a_correlation(run, caplog, data):
+    low, high = {"lmax": 1500}, {"lmin": 1501, "weighting": "modes"}
+    cobaya.get_model(run({GAUSSIAN: {"data": data, **low}, DJS: {"data": data, **high}}))
+    assert caplog.text.count("the split drops") == (data == "act_dr6")
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "message"),
+    [
+        (P_ACT, "calibrated by A_act, P_act. Remove it"),
+        ({GAUSSIAN: {"data": "p_act", "lmax": 500}}, "No band of act_dr6 is left"),
+        ({"cobaya_djs.LowT": {"lmax": 30}}, "covers l = 2 to 29"),
+        ({"cobaya_djs.LowT": {"lmax": 20.5}}, "whole numbers"),
+    ],
+)
+def test_a_refusal_names_a_mend_that_suits_the_data(run, likelihood, message):
+    with pytest.raises(InputError, match=message):
+        build_model(run(likelihood, A_planck=1))
+
+
+@pytest.mark.parametrize(("given", "meant"), [(20.0, 20), (None, 29)])
+def test_low_t_takes_any_spelling_of_lmax(run, given, meant):
+    both = {"cobaya_djs.LowT": {"lmax": given}}, {"planck_2018_lowl.TT": {"lmax": meant}}
+    ours, theirs = (build_model(run(each)).loglike(COSMOLOGY)[0] for each in both)
+    assert ours == pytest.approx(theirs)

@@ -38,7 +38,7 @@ def write_sacc(path, frequencies=(150, 150), windows=True, covariance=True):
         )
     for (name, patch), values in zip(SERIES, np.split(DATA, len(SERIES)), strict=True):
         kind = {"TT": "cl_00", "TE": "cl_0e", "EE": "cl_ee"}[name]
-        window = sacc.BandpowerWindow(ELL, WINDOWS) if windows else None
+        window = sacc.BandpowerWindow(ELL, windows * WINDOWS) if windows else None
         file.add_ell_cl(kind, patch, patch, CENTRES, values, window=window)
     if covariance:
         file.add_covariance(COVARIANCE)
@@ -64,6 +64,7 @@ def test_mocks_of_two_patches_have_modes_of_their_own(tmp_path):
     [
         ({"frequencies": (90, 150)}, "foregrounds need a model"),
         ({"windows": False}, "no band-power windows"),
+        ({"windows": 0.8}, "sum to 0.8,"),
         ({"covariance": False}, "and their covariance"),
     ],
 )

@@ -7,6 +7,7 @@ install:
   archive: https://lambda.gsfc.nasa.gov/data/act/pspipe/sacc_files//dr6_data_cmbonly.tar.gz
 files:
   path: v1.0/dr6_data_cmbonly.fits
+marks: ["9147e0e750ed7346", "f297cf68f8ac72be", "f7b100a1fdf4ce9b"]  # from `sacc_files.marks_of`
 measures: [ACT]
 beside:  # Planck saw ACT's sky too, and ACT cuts it here (arXiv:2503.14452)
   Planck: {TT: 1000, TE: 600, EE: 600}
