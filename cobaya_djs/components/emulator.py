@@ -217,9 +217,8 @@ class Emulator(NoticesSampler, Component, Theory):
                     return answer
                 reason = "the emulator was not tested there"
             except OutsideDomain as outside:
-                # In w0-wa that is a background so odd that the CMB rules it out.
-                hopeless = self.outputs.lmax and self.extension.family is CPL
-                if hopeless and self._watch and self._is_a_proposal():
+                # That is a background so odd that the CMB rules it out.
+                if self.outputs.lmax and self._watch and self._is_a_proposal():
                     self.counts["far"] += 1
                     raise
                 reason = outside

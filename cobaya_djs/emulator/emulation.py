@@ -111,19 +111,19 @@ class Emulated:
         self._amplitudes: dict[Hashable, Array] = {}
         self._positions: list[tuple[Array, float]] = []  # each with its reach
         # Whether the point is where the emulator, or else its last correction, was tested.
-        self.is_trusted = type(guess.spectra) is not Extrapolation
+        self.is_trusted = type(guess.spectra) is not Extrapolation and not guess.rough
         for correction in self._stack:
             position = correction.position(self.variables, guess.point)
             if correction.about.get("slight"):
                 self._positions.append((np.minimum(np.maximum(position, -1), 1), 1.0))
             else:
                 self._positions.append((position, reach := correction.reach(position)))
-                self.is_trusted = reach <= 1
+                self.is_trusted = reach <= 1 and ("witness" in correction.about or not guess.rough)
 
     @cached_property
     def variables(self) -> dict[str, Any]:
         """What a correction may be a function of, beside the inputs that the run adds."""
-        point, background, _, prediction, departures = self.guess
+        point, background, _, prediction, departures, _ = self.guess
         if prediction is None:
             dark, contents = background.dark_fraction, background.contents
             own = {

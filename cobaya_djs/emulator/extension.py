@@ -39,6 +39,7 @@ class Guess(NamedTuple):
     acoustics: Acoustics | None
     spectra: Prediction | None
     departures: Mapping[str, float]
+    rough: bool  # whether the table of w(a) is more than the grid resolves
 
 
 class Extrapolation(Prediction):
@@ -65,19 +66,20 @@ class Extrapolation(Prediction):
 
 
 class Extension(Surrogate):
-    """Raises `OutsideDomain` only where even the background needs CAMB."""
+    """Raises `OutsideDomain` only where even the background is unknown."""
 
     def guess(self, point: Mapping[str, Any], need: Need) -> Guess:
-        contents = self._contents(point)
+        contents = self._contents(point, rough=True)
+        rough = self._is_rough(contents)
         if need is Need.SPECTRA and not contents.omk and contents.neutrinos[1:] == _STANDARD:
             try:
-                return Guess(point, *self._emulate_spectra(point, contents), {})
+                return Guess(point, *self._emulate_spectra(point, contents), {}, rough)
             except OutsideDomain:
                 pass
         background = self._background(contents, point, self._wide_sound)
         acoustics = self._wide_sound.acoustics(background) if need else None
         if need is not Need.SPECTRA or acoustics is None:
-            return Guess(point, background, acoustics, None, {})
+            return Guess(point, background, acoustics, None, {}, rough)
         if not (point["As"] > 0 and acoustics.thetastar > 0):
             raise Excluded("this point has no spectra")
         spectra, excess = self._nearest(point, contents, acoustics.thetastar)
@@ -89,7 +91,7 @@ class Extension(Surrogate):
         )
         growth = self.growth.history(background).today
         departures["change_ln_growth"] = growth - spectra.features["ln_growth"]
-        return Guess(point, background, acoustics, spectra, departures)
+        return Guess(point, background, acoustics, spectra, departures, rough)
 
     def _nearest(
         self, point: Mapping[str, Any], contents: Contents, theta: float

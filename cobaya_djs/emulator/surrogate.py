@@ -124,18 +124,22 @@ class Surrogate:
         derived["omegam"], derived["omega_de"] = background.omega_m / h2, background.omega_de / h2
         return Solution(background, prediction, derived)
 
-    def _contents(self, point: Mapping[str, Any]) -> Contents:
+    def _contents(self, point: Mapping[str, Any], rough: bool = False) -> Contents:
         contents = Contents.from_camb(point, self.family)
         mnu, nnu, massive = contents.neutrinos
         if min(contents.ombh2, nnu, massive or -mnu or 1) <= 0 or min(contents.omch2, mnu) < 0:
             raise OutsideDomain("a density is negative, or baryons or neutrinos are missing")
         if point.get("H0", 1) < 1:
             raise Excluded("H0 is in km/s/Mpc")  # as CAMB says
-        if self.family is not CPL:
-            table = contents.dark_energy
-            if not np.abs(self._unresolved.dot(table)).max() < _ROUGH or table[0] > 1:
-                raise OutsideDomain("the table of w(a) is not smooth, or starts above 0")
+        if not rough and self._is_rough(contents):
+            raise OutsideDomain("the table of w(a) is not smooth, or starts above 0")
         return contents
+
+    def _is_rough(self, contents: Contents) -> bool:
+        if self.family is CPL:
+            return False
+        table = contents.dark_energy
+        return bool(not np.abs(self._unresolved.dot(table)).max() < _ROUGH or table[0] > 1)
 
     def _background(self, contents: Contents, point: Mapping[str, Any], sound: Sound) -> Background:
         if "H0" in point:

@@ -275,3 +275,15 @@ def test_settings_are_checked_beside_the_inputs_that_they_need(cache):
     point = model.theory[EMULATOR].fitted.about["witness"]["points"][0]
     exact = build_model(with_camb(info)).loglike(point)[0]
     assert model.loglike(point)[0] == pytest.approx(exact, abs=0.08)
+
+
+def test_a_rough_proposal_of_w_is_far_and_costs_no_call(packages, shipped, cache, calls):
+    info = shipped("freeform_sampled")
+    info["sampler"]["cobaya_djs.FastMCMC"].update(max_samples=20, seed=1)
+    model = cobaya.run(info)[1].model
+    theory, point = model.theory[EMULATOR], model.prior.reference(random_state=0)
+    point[model.prior.params.index("dw_8")] = 30
+    far = theory.counts["far"]
+    model.logposterior(point)
+    assert theory.current_state["answer"].guess.rough
+    assert (theory.counts["far"], calls) == (far + 1, [])
