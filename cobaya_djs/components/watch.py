@@ -24,11 +24,17 @@ class Watch:
     def __init__(self, model: Any, witness: Mapping[str, Any], store: Path | None) -> None:
         self._model, self._witness, self._store, self._on_end = model, witness, store, 0
         self._missed: list[Array] = []
-        self._pending: tuple[Any, Array] | None = None
+        self._pending: tuple[Any, Array, float] | None = None
 
     def note(self, answer: Any) -> None:
         """The current point is far."""
-        self._pending = answer, np.array([*self._model.parameterization.sampled_params().values()])
+        model = self._model
+        point = np.array([*model.parameterization.sampled_params().values()])
+        # Not `prior.logp`, which would overwrite the inputs of the point that is being computed.
+        log_prior = model.prior.logps_internal(point) + sum(
+            model.prior.logps_external(model.provider.params)
+        )
+        self._pending = answer, point, log_prior
 
     def check(self, theory: Any, points: int) -> None:
         """Before the next point, while the likelihoods still hold their values at the last."""
@@ -45,14 +51,11 @@ class Watch:
             )
         if not self._pending:
             return
-        (answer, point), self._pending = self._pending, None
+        (answer, point, log_prior), self._pending = self._pending, None
         states = [each.current_state for each in self._model.likelihood.values()]
         if theory.current_state.get("answer") is not answer or not all(states):
             return
-        if (
-            sum(state["logp"] for state in states) + self._model.prior.logp(point)
-            > self._witness["level"]
-        ):
+        if sum(state["logp"] for state in states) + log_prior > self._witness["level"]:
             self._missed.append(point)
         if len(self._missed) > max(_FEWEST, _SHARE * points):
             mend = "Start anew without that correction"
