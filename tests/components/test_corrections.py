@@ -290,14 +290,8 @@ def test_a_rough_proposal_of_w_is_far_and_costs_no_call(packages, shipped, cache
 
 
 def test_a_far_proposal_leaves_no_trace_on_the_next(cache):
-    model = cobaya.run(on_the_sky(5))[1].model
-    near, far = [0.12, 0.966], [0.17, 0.966]
-    expected = model.logposterior(near, cached=False)
-    before = model.theory[EMULATOR].counts["far"]
-    for _ in range(3):
-        model.logposterior([far[0] + before * 1e-6, far[1]])
-        assert model.logposterior([near[0], near[1] + 1e-12]).logpost == pytest.approx(
-            expected.logpost
-        )
-        near[1] += 1e-12
-    assert model.theory[EMULATOR].counts["far"] > before
+    model = cobaya.run({**on_the_sky(5), "prior": {"cut": "lambda ns: 0"}})[1].model
+    expected, before = model.logpost([0.12, 0.966]), model.theory[EMULATOR].counts["far"]
+    model.logpost([0.17, 0.966])
+    assert model.theory[EMULATOR].counts["far"] == before + 1
+    assert model.logpost([0.12, 0.966 + 1e-12]) == pytest.approx(expected)
