@@ -3,9 +3,10 @@ theory:
   cobaya_djs.FreeFormW:
     weights: [1.0, 0.02]
     modes: 8
+    orthogonal_to: [w, wa]
     speed: 50000
     stop_at_error: false
-    version: 0.1.0+h0
+    version: 0.1.0+h0.1fbc12
     params:
       dw_1:
         prior: {dist: norm, loc: 0, scale: 1}
@@ -57,41 +58,61 @@ theory:
       num_massive_neutrinos: 1
       nnu: 3.044
       theta_H0_range: [40, 100]
+      w: -1
+      wa: 0
       use_tabulated_w: true
       wde_a_array: [1.0e-05, 0.0001, 0.001, 0.003, 0.01, 0.02, 0.04, 0.043, 0.046, 0.049, 0.052, 0.056,
         0.06, 0.064, 0.069, 0.073, 0.078, 0.084, 0.09, 0.096, 0.103, 0.11, 0.118, 0.126, 0.135, 0.144,
         0.154, 0.165, 0.176, 0.188, 0.202, 0.216, 0.231, 0.247, 0.264, 0.282, 0.302, 0.323, 0.346, 0.37,
         0.396, 0.423, 0.453, 0.484, 0.518, 0.554, 0.593, 0.634, 0.678, 0.726, 0.776, 0.83, 0.888, 0.95,
         0.98, 0.995, 1]
+    correction: null
     weights: null
     path: null
+    ignore_obsolete: false
+    external_primordial_pk: false
+    use_non_linear_ratio: false
     renames: {omegabh2: ombh2, omegach2: omch2, omegal: omega_de}
     speed: 10000
     stop_at_error: false
-    version: 0.1.0+hef8b838f3f2adfc4
+    version: 0.1.0+hef8b838f3f2adfc4 UEsDBC0AAAAIAAAAIQABYgF4//////////8KABQAaGVhZGVyLm5weQEAEAAoFQAAAAAAAGcEAAAAAAAAnZjPThsxEMbda58i4pJWApTNbja7qOfeWvXCoUKoSklSUClBSQoHxFP0hWur81O+DHaQGsnaXWdm/M1/238+n3/68vVNeAhPw/lic7Ueng2GH86rejweHg+Gy9V6u57dfVut54v018fZ7WYR5zfXs/tF/H73/njwPPj/39unEMJRHLM4vsexiuN3HFubP4tjEAd0V0b7y+iV5sjGsXzfxHEXx73I3Ti+izguHV/iWdiYO/qxo10Z/WsyNyZvawNsPzKYkr7Pjv/R+G+M57qgz5HRLePozE7pWdtzae9L02VmOi7Nvk3Gjo+27lZssyngTt+3RvNgz1tHd2Jrp9HHcRpHZbjS+iN7VjKmNj8VOu+Le/MHti35+8JkndoTLLV9T0z+1N7BNjG8I5uDRnEgt7L5kfE09uzsWZk81ZV1ofEyR/I/a0+Nt7f3zuS09gQz9Misnf6VyG0FA/ZGn0P4lL5zujWCB5zgH9s88iqnr9qqEx3RvRbbok8t8k4EI/ZgTXw0FZmt8bc2wNA7meBEXht2/u7FD7yjRy/rtAU74jNisxM507CLp969Vw7j2GGs5Z1ca8W/YGzlu8lgJF7gx6fkEL5pha4TPtVb/YN/NZ4b4WGNSdjVgYnILfmnFrqp2Ip5YhEfgjeX24qPmK4dLmzdhrK/FSOyoFffIA8/ofchfPiB+KmEHxzqM8Wbw0f8N2G/RiCTuK/Cfn7X9tR+mKu/1Bi1GfKQiQ00domPXHzCh37kPPnibUu9qTPy+A9/t8KDbbAzfQ07oGOp9qo+rMEceLCJj3Nfe4lN+hgxBCbspTX1UO1VTOTmKOznPjUSe2if8bmtdVBzD7thQ/Ub65bqOTKxlc9PbAYNeEs9rBd63tEXuWN5UlM1brAja9FnyD9ySd+xD7JVX2KGfEKW76X0
+      BmjI0ybk+4LSkDNaK7Gn2iBXJ7Cfry3EmuaJ6oj+2PBQ/e6ET+ub7hWhgV711lqmez71Ty+ysaPu1zRXFCO+1PjTfZXmiu85pdjmP+JWc1hxan0grxLPazWXeqi91OsLHbFeyhvs3woPse/3buAbidxSvUVP7fPaw5Ht94CK0ddb6qPq2gifxqrGVanmjsN+LBID5I+v87WTl9vvqp7M6ZmJ3pDrLz4fWRN/g8nXRGJSseZkYhfdnxDb+LeXNVq3dk5vdGidzD7s95he5vy5wedOLbJ9LwQXvtazVa4fak8mzjV3epHbi2z4Snsq3X/reY19iu4rdc9XykF8StzoWRZcerYghvEVMrU/dGHfF3pWmoT9eq97tdI+AL01n3W/oXFAjyDOS7moZ3fymPqLDfFNJ3JZ1/ubPQn+0ZhnHa3hat+07mV4eQeU7kPSfUu6D0n3Udyj+PsJ+jP+I/601uu9AvGn+2f873s+uXUqvNr3mdNzqp7lfd/X86nfj+FDle/P8MRWstVzeHnvle6l0p3OOvy790v28/eDleP5GXZ3QP7+jntEZK7ND1dhdy+nd3oJz19QSwECLQMtAAAACAAAACEAAWIBeGcEAAAoFQAACgAAAAAAAAAAAAAAgAEAAAAAaGVhZGVyLm5weVBLBQYAAAAAAQABADgAAACjBAAAAAA=
     requires: [wde_w_array]
-    input_params: [ombh2, omch2, tau, As, ns, mnu, cosmomc_theta, w, wa]
+    input_params: [As, ns, ombh2, omch2, tau, mnu, cosmomc_theta, w, wa]
     output_params: [omegam, sigma8, rdrag, H0]
 likelihood:
   cobaya_djs.JensenShannon:
     weighting: power
     scale: calibrated
+    templates: []
     data: plik_lite
     spectra: null
     lmin: 30
     lmax: null
+    calibration: null
     type: CMB
     speed: 20000
     stop_at_error: false
-    version: 0.1.0+hdea9c0e80d063e29
+    version: 0.1.0+hdea9c0e80d063e29.c12c9b
     input_params: [A_planck]
     output_params: [djs]
+  cobaya_djs.LowT:
+    speed: 40000
+    stop_at_error: false
+    version: 0.1.0+h6a170bf2a40199d1
+    lmin: 2
+    lmax: 29
+    type: CMB
+    aliases: [lowT]
+    input_params: [A_planck]
+    output_params: []
   cobaya_djs.LowE:
+    table: simall
+    type: CMB
+    aliases: [lowE]
     speed: 50000
     stop_at_error: false
     version: 0.1.0+h2f6c82db09c1db42
-    type: CMB
-    aliases: [lowE]
     input_params: [A_planck]
     output_params: []
   cobaya_djs.Lensing:
@@ -116,16 +137,29 @@ likelihood:
     bao_rs_fid: 1
     hubble: null
     hubble_covariance: null
+    bao_zmin: null
+    bao_zmax: null
+    bao_exclude: null
+    hubble_zmin: null
+    hubble_zmax: null
+    hubble_exclude: null
+    supernovae_zmin: null
+    supernovae_zmax: null
+    supernovae_exclude: null
+    supernovae_offset_below: null
+    use_abs_mag: false
+    statistic: chi2
     free_form: false
     weights: [1.0, 0.02]
     modes: 8
+    orthogonal_to: null
     keep_last_scattering: null
     type: distances
     speed: 10000
     stop_at_error: false
     version: 0.1.0+h2931776f0c1e9080
     input_params: []
-    output_params: []
+    output_params: [chi2_union3, chi2_desi_dr2]
 prior: {matter_era: 'lambda w, wa: 0 if w + wa < 0 and 1.2 * w + wa < 0 else -np.inf'}
 params:
   ombh2:
@@ -226,6 +260,10 @@ params:
     proposal: 0.5
     latex: \delta w_{8}
   djs: {derived: true, latex: '\mathcal{D}_\mathrm{JS}'}
+  chi2_union3: {derived: true, latex: '\chi^2_\mathrm{union3}'}
+  chi2__SN: {derived: 'lambda chi2_union3: chi2_union3', latex: '\chi^2_\mathrm{SN}'}
+  chi2_desi_dr2: {derived: true, latex: '\chi^2_\mathrm{desi\ dr2}'}
+  chi2__BAO: {derived: 'lambda chi2_desi_dr2: chi2_desi_dr2', latex: '\chi^2_\mathrm{BAO}'}
   chi2__CMB: {latex: '\chi^2_\mathrm{CMB}', derived: true}
   chi2__distances: {latex: '\chi^2_\mathrm{distances}', derived: true}
 sampler:
@@ -255,9 +293,13 @@ sampler:
     drag: false
     blocking:
     - - 1
-      - [w, wa, dw_1, dw_2, dw_3, dw_4, dw_5, dw_6, dw_7, dw_8]
+      - [ombh2, omch2, tau, theta_MC_100]
     - - 1
-      - [ombh2, omch2, tau, logA, ns, theta_MC_100]
+      - [w, wa]
+    - - 1
+      - [dw_1, dw_2, dw_3, dw_4, dw_5, dw_6, dw_7, dw_8]
+    - - 1
+      - [logA, ns]
     - - 1
       - [A_planck]
     callback_function: null

@@ -8,34 +8,51 @@ theory:
       num_massive_neutrinos: 1
       nnu: 3.044
       theta_H0_range: [40, 100]
+    correction: null
     weights: null
     path: null
+    ignore_obsolete: false
+    external_primordial_pk: false
+    use_non_linear_ratio: false
     renames: {omegabh2: ombh2, omegach2: omch2, omegal: omega_de}
     speed: 10000
     stop_at_error: false
     version: 0.1.0+hef8b838f3f2adfc4
-    input_params: [ombh2, omch2, tau, As, ns, mnu, cosmomc_theta, w, wa]
+    input_params: [As, ns, ombh2, omch2, tau, mnu, cosmomc_theta, w, wa]
     output_params: [omegam, sigma8, rdrag, H0]
 likelihood:
   cobaya_djs.JensenShannon:
     weighting: power
     scale: calibrated
+    templates: []
     data: plik_lite
     spectra: null
     lmin: 30
     lmax: null
+    calibration: null
     type: CMB
     speed: 20000
     stop_at_error: false
-    version: 0.1.0+hdea9c0e80d063e29
+    version: 0.1.0+hdea9c0e80d063e29.c12c9b
     input_params: [A_planck]
     output_params: [djs]
+  cobaya_djs.LowT:
+    speed: 40000
+    stop_at_error: false
+    version: 0.1.0+h6a170bf2a40199d1
+    lmin: 2
+    lmax: 29
+    type: CMB
+    aliases: [lowT]
+    input_params: [A_planck]
+    output_params: []
   cobaya_djs.LowE:
+    table: simall
+    type: CMB
+    aliases: [lowE]
     speed: 50000
     stop_at_error: false
     version: 0.1.0+h2f6c82db09c1db42
-    type: CMB
-    aliases: [lowE]
     input_params: [A_planck]
     output_params: []
 prior: {matter_era: 'lambda w, wa: 0 if w + wa < 0 and 1.2 * w + wa < 0 else -np.inf'}
@@ -125,7 +142,9 @@ sampler:
     drag: false
     blocking:
     - - 1
-      - [ombh2, omch2, tau, logA, ns, theta_MC_100, w, wa]
+      - [ombh2, omch2, tau, theta_MC_100, w, wa]
+    - - 1
+      - [logA, ns]
     - - 1
       - [A_planck]
     callback_function: null

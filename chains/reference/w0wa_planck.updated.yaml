@@ -8,13 +8,17 @@ theory:
       num_massive_neutrinos: 1
       nnu: 3.044
       theta_H0_range: [40, 100]
+    correction: null
     weights: null
     path: null
+    ignore_obsolete: false
+    external_primordial_pk: false
+    use_non_linear_ratio: false
     renames: {omegabh2: ombh2, omegach2: omch2, omegal: omega_de}
     speed: 10000
     stop_at_error: false
     version: 0.1.0+hef8b838f3f2adfc4
-    input_params: [ombh2, omch2, tau, As, ns, mnu, cosmomc_theta, w, wa]
+    input_params: [As, ns, ombh2, omch2, tau, mnu, cosmomc_theta, w, wa]
     output_params: [omegam, sigma8, rdrag, H0]
 likelihood:
   planck_2018_highl_plik.TTTEEE_lite_native:
@@ -24,6 +28,16 @@ likelihood:
     aliases: [plikHM_TTTEEE]
     speed: 200
     type: CMB
+    stop_at_error: false
+    version: null
+    input_params: [A_planck]
+    output_params: []
+  planck_2018_lowl.TT:
+    lmin: 2
+    lmax: 29
+    type: CMB
+    aliases: [lowT]
+    speed: -1
     stop_at_error: false
     version: null
     input_params: [A_planck]
@@ -123,7 +137,9 @@ sampler:
     drag: false
     blocking:
     - - 1
-      - [ombh2, omch2, tau, logA, ns, theta_MC_100, w, wa]
+      - [ombh2, omch2, tau, theta_MC_100, w, wa]
+    - - 1
+      - [logA, ns]
     - - 1
       - [A_planck]
     callback_function: null

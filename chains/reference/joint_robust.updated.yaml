@@ -1,0 +1,210 @@
+# Burn-in removed.
+theory:
+  cobaya_djs.Emulator:
+    extra_args:
+      dark_energy_model: ppf
+      lens_potential_accuracy: 1
+      lmax: 2600
+      num_massive_neutrinos: 1
+      nnu: 3.044
+      theta_H0_range: [40, 100]
+    correction: null
+    weights: null
+    path: null
+    ignore_obsolete: false
+    external_primordial_pk: false
+    use_non_linear_ratio: false
+    renames: {omegabh2: ombh2, omegach2: omch2, omegal: omega_de}
+    speed: 10000
+    stop_at_error: false
+    version: 0.1.0+hef8b838f3f2adfc4
+    input_params: [As, ns, ombh2, omch2, tau, mnu, cosmomc_theta, w, wa]
+    output_params: [omegam, sigma8, rdrag, H0]
+likelihood:
+  cobaya_djs.JensenShannon:
+    weighting: robust
+    scale: calibrated
+    templates: null
+    data: plik_lite
+    spectra: null
+    lmin: 30
+    lmax: null
+    calibration: null
+    type: CMB
+    speed: 20000
+    stop_at_error: false
+    version: 0.1.0+h7da8388896b8645b
+    input_params: [A_planck]
+    output_params: [djs]
+  cobaya_djs.LowT:
+    speed: 40000
+    stop_at_error: false
+    version: 0.1.0+h6a170bf2a40199d1
+    lmin: 2
+    lmax: 29
+    type: CMB
+    aliases: [lowT]
+    input_params: [A_planck]
+    output_params: []
+  cobaya_djs.LowE:
+    table: simall
+    type: CMB
+    aliases: [lowE]
+    speed: 50000
+    stop_at_error: false
+    version: 0.1.0+h2f6c82db09c1db42
+    input_params: [A_planck]
+    output_params: []
+  cobaya_djs.Lensing:
+    speed: 50000
+    stop_at_error: false
+    version: 0.1.0+h00e269948129ce1a
+    path: null
+    dataset_file: lensing/2018/smicadx12_Dec5_ftl_mv2_ndclpp_p_teb_consext8.dataset
+    dataset_params: null
+    l_max: null
+    aliases: [lensing]
+    type: CMB
+    map_separator: x
+    input_params: [A_planck]
+    output_params: []
+  cobaya_djs.LinearResponse:
+    supernovae: union3
+    supernovae_covariance: null
+    supernovae_systematics: null
+    bao: desi_dr2
+    bao_covariance: null
+    bao_rs_fid: 1
+    hubble: null
+    hubble_covariance: null
+    bao_zmin: null
+    bao_zmax: null
+    bao_exclude: null
+    hubble_zmin: null
+    hubble_zmax: null
+    hubble_exclude: null
+    supernovae_zmin: null
+    supernovae_zmax: null
+    supernovae_exclude: null
+    supernovae_offset_below: null
+    use_abs_mag: false
+    statistic: chi2
+    free_form: false
+    weights: [1.0, 0.02]
+    modes: 8
+    orthogonal_to: null
+    keep_last_scattering: null
+    type: distances
+    speed: 10000
+    stop_at_error: false
+    version: 0.1.0+h2931776f0c1e9080
+    input_params: []
+    output_params: [chi2_union3, chi2_desi_dr2]
+prior: {matter_era: 'lambda w, wa: 0 if w + wa < 0 and 1.2 * w + wa < 0 else -np.inf'}
+params:
+  ombh2:
+    prior: {min: 0.0195, max: 0.0255}
+    ref: {dist: norm, loc: 0.02237, scale: 0.0001}
+    proposal: 0.0001
+    latex: \Omega_\mathrm{b} h^2
+    renames: [omegabh2]
+  omch2:
+    prior: {min: 0.09, max: 0.15}
+    ref: {dist: norm, loc: 0.12, scale: 0.001}
+    proposal: 0.0005
+    latex: \Omega_\mathrm{c} h^2
+    renames: [omegach2]
+  tau:
+    prior: {min: 0.01, max: 0.13}
+    ref: {dist: norm, loc: 0.054, scale: 0.003}
+    proposal: 0.003
+    latex: \tau
+  logA:
+    prior: {min: 2.8, max: 3.3}
+    ref: {dist: norm, loc: 3.044, scale: 0.003}
+    proposal: 0.002
+    drop: true
+    latex: \ln(10^{10} A_\mathrm{s})
+  As: {value: 'lambda logA: 1e-10 * np.exp(logA)', derived: false}
+  ns:
+    prior: {min: 0.88, max: 1.05}
+    ref: {dist: norm, loc: 0.965, scale: 0.003}
+    proposal: 0.002
+    latex: n_\mathrm{s}
+  mnu: {value: 0.06}
+  omegam: {latex: '\Omega_\mathrm{m}', derived: true}
+  sigma8: {latex: \sigma_8, derived: true}
+  rdrag: {latex: 'r_\mathrm{drag}\,[\mathrm{Mpc}]', derived: true}
+  theta_MC_100:
+    prior: {min: 1.032, max: 1.05}
+    ref: {dist: norm, loc: 1.0409, scale: 0.0003}
+    proposal: 0.0002
+    drop: true
+    latex: 100\theta_\mathrm{MC}
+  cosmomc_theta: {value: 'lambda theta_MC_100: theta_MC_100 / 100', derived: false}
+  H0: {min: 40, max: 100, latex: H_0, derived: true}
+  w:
+    prior: {min: -3, max: 1}
+    ref: {dist: norm, loc: -0.95, scale: 0.02}
+    proposal: 0.02
+    latex: w_0
+  wa:
+    prior: {min: -3, max: 2}
+    ref: {dist: norm, loc: -0.2, scale: 0.05}
+    proposal: 0.05
+    latex: w_a
+  A_planck:
+    prior: {dist: norm, loc: 1, scale: 0.0025}
+    ref: {dist: norm, loc: 1, scale: 0.002}
+    proposal: 0.0005
+    latex: y_\mathrm{cal}
+    renames: calPlanck
+  djs: {derived: true, latex: '\mathcal{D}_\mathrm{JS}'}
+  chi2_union3: {derived: true, latex: '\chi^2_\mathrm{union3}'}
+  chi2__SN: {derived: 'lambda chi2_union3: chi2_union3', latex: '\chi^2_\mathrm{SN}'}
+  chi2_desi_dr2: {derived: true, latex: '\chi^2_\mathrm{desi\ dr2}'}
+  chi2__BAO: {derived: 'lambda chi2_desi_dr2: chi2_desi_dr2', latex: '\chi^2_\mathrm{BAO}'}
+  chi2__CMB: {latex: '\chi^2_\mathrm{CMB}', derived: true}
+  chi2__distances: {latex: '\chi^2_\mathrm{distances}', derived: true}
+sampler:
+  cobaya_djs.FastMCMC:
+    output_every: 5s
+    learn_every: 400d
+    sampler_type: mcmc
+    supports_periodic_params: true
+    burn_in: 0
+    max_tries: 40d
+    covmat: null
+    covmat_params: null
+    proposal_scale: 2.4
+    temperature: 1
+    learn_proposal: true
+    learn_proposal_Rminus1_max: 2.0
+    learn_proposal_Rminus1_max_early: 30.0
+    learn_proposal_Rminus1_min: 0.0
+    max_samples: .inf
+    Rminus1_stop: 0.001
+    Rminus1_cl_stop: 0.2
+    Rminus1_cl_level: 0.95
+    Rminus1_single_split: 4
+    measure_speeds: false
+    oversample_power: 0
+    oversample_thin: true
+    drag: false
+    blocking:
+    - - 1
+      - [ombh2, omch2, tau, theta_MC_100, w, wa]
+    - - 1
+      - [logA, ns]
+    - - 1
+      - [A_planck]
+    callback_function: null
+    callback_every: null
+    seed: 2018
+    check_every: null
+    oversample: null
+    drag_limits: null
+    fallback_covmat_scale: 4
+    version: 3.6.2
+output: joint_robust
+version: 3.6.2
