@@ -4,7 +4,7 @@ import base64
 import io
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from pathlib import Path
@@ -34,14 +34,37 @@ class Regression:
 
     def amplitudes(self, calls: Array, x: Array) -> Array:
         """Of the rows of `basis`."""
-        if not self.orders.size:
-            distances = abs(calls.dot(self.metric) - x.dot(self.metric))
-            return np.asarray(np.exp(-distances).dot(self.weights))
-        s = calls.dot(self.metric * x)
-        constant, *middle, kernel = self.orders.tolist()
-        for order in reversed(middle):
-            kernel = kernel * s + order
-        return np.asarray((kernel * s + constant).dot(self.weights))
+        return np.asarray(Kernels([self], calls)(x)[0].dot(self.weights))
+
+
+class Kernels:
+    """k(x) of several regressions on the same calls, which costs little more than one."""
+
+    def __init__(self, regressions: Sequence[Regression], calls: Array) -> None:
+        self._shape = len(regressions), len(calls)
+        self._scaled = np.vstack([calls * each.metric for each in regressions])
+        size = max(3, *(len(each.orders) for each in regressions))
+        orders = [np.pad(each.orders, (0, size - len(each.orders))) for each in regressions]
+        self._constant, *self._middle, self._highest = np.repeat(
+            orders, len(calls), axis=0
+        ).T.copy()
+        self._rough = [
+            (index, each.metric, calls.dot(each.metric))
+            for index, each in enumerate(regressions)
+            if not each.orders.size
+        ]
+
+    def __call__(self, x: Array) -> Array:
+        s = self._scaled.dot(x)
+        kernels: Array = self._highest * s
+        for order in reversed(self._middle):
+            kernels += order
+            kernels *= s
+        kernels += self._constant
+        kernels = kernels.reshape(self._shape)
+        for index, metric, places in self._rough:
+            kernels[index] = np.exp(-abs(places - metric.dot(x)))
+        return kernels
 
 
 @dataclass(frozen=True)
@@ -75,12 +98,20 @@ class Correction:
             for name in names
         }
 
+    @cached_property
+    def _scales(self) -> tuple[Array, Array]:
+        centre, half = self.arrays["region"]
+        return centre, 1 / half
+
     def position(self, variables: Mapping[str, float], point: Mapping[str, Any]) -> Array:
         """The variables and then the inputs, scaled so that its region is -1 to 1."""
         values = [variables[name] for name in self.about["variables"]]
         values += [point[name] for name in self.about["inputs"]]
-        centre, half = self.arrays["region"]
-        return np.asarray((values - centre) / half)
+        centre, scale = self._scales
+        position: Array = np.array(values, dtype=float)
+        position -= centre
+        position *= scale
+        return position
 
     def reach(self, position: Array) -> float:
         """How many times as far out a position is as the edge of the region that was tested.

@@ -1,9 +1,9 @@
 """The emulator and a stack of corrections, as the theory of one run."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from cobaya_djs.cosmology.acoustics import BEFORE_PIVOT
 from cobaya_djs.cosmology.epochs import optical_depth
 from cobaya_djs.cosmology.growth import GrowthHistory
-from cobaya_djs.emulator.correction import Correction
+from cobaya_djs.emulator.correction import Correction, Kernels
 from cobaya_djs.emulator.derived import FORMULAS, helium
 from cobaya_djs.emulator.extension import DEPARTURES, Extension, Extrapolation, Guess
 from cobaya_djs.emulator.fits import CLUSTERING, clustering_state, load_fit
-from cobaya_djs.emulator.layout import Layout
+from cobaya_djs.emulator.layout import PARTS, Layout
 from cobaya_djs.emulator.outputs import CMB, GROWTH, Outputs
 from cobaya_djs.emulator.prediction import Prediction, Spectra
 from cobaya_djs.emulator.surrogate import Need
@@ -31,6 +31,15 @@ _LENSING_L = 200  # the potential here stands for the strength of lensing
 _LATE_NODES = (20, 40)  # of the background's grid, near z = 0.6 and 2
 
 
+class _Change(NamedTuple):
+    """Takes a row of one correction's kernels to its change of an output. For the spectra, that is
+    the amplitudes of its basis."""
+
+    correction: int
+    row: int
+    matrix: Array
+
+
 class Emulation:
     """Answers for a run that asks for `outputs`."""
 
@@ -42,6 +51,20 @@ class Emulation:
         self.layouts = [Layout(multipoles, max(c.outputs.lmax, multipoles.lmax)) for c in stack]
         self.lensing_node = int(np.searchsorted(multipoles.lensing_ell, _LENSING_L))
         self.has_bb = any(each.outputs.bb for each in stack)
+        # For each output that this run needs, the corrections that change it.
+        wanted = {"sigma8", "potential", *PARTS, *outputs.derived, *outputs.redshifts}
+        self.changes: dict[str, list[_Change]] = {}
+        self.kernels: list[Kernels | None] = []
+        for index, correction in enumerate(stack):
+            used = {k: v for k, v in sorted(correction.regressions.items()) if k in wanted}
+            self.kernels.append(
+                Kernels([*used.values()], correction.arrays["calls"]) if used else None
+            )
+            for row, (name, fit) in enumerate(used.items()):
+                matrix = fit.weights if name in PARTS else fit.weights @ fit.basis
+                if name == "potential":  # whose last node stands for any that are beyond it
+                    matrix = matrix.take(np.arange(len(self.layout.lensing_ell)), 1, mode="clip")
+                self.changes.setdefault(name, []).append(_Change(index, row, matrix))
 
     def answer(self, point: Mapping[str, Any]) -> "Emulated":
         if "zrei" in point:
@@ -53,18 +76,22 @@ class Emulation:
             guess = self.extension.guess({**point, "As": point["As"] * scale}, self.need)
         return Emulated(self, guess)
 
+    def spectra_of(self, change: _Change, part: str, numbers: Array) -> Spectra:
+        """What the numbers of a correction's layout add to the spectra. Rows give columns."""
+        names, layout = self.stack[change.correction].outputs.cmb, self.layouts[change.correction]
+        each = numbers.T.reshape(len(names), -1, *numbers.shape[:-1])
+        return {name: layout.matrices[part] @ own for name, own in zip(names, each, strict=True)}
+
     def bases(self) -> dict[Any, Spectra]:
         """For each block of an answer in the core, the spectra that one unit of it adds."""
         parts: dict[Any, Spectra] = self.extension.model.zones[0].bases()
         if self.stack:
             parts["lensing"] = {}
             parts["potential"] = {"pp": self.layout.lensing_basis}
-        for index, (correction, layout) in enumerate(zip(self.stack, self.layouts, strict=True)):
-            for part in layout.matrices.keys() & correction.regressions.keys():
-                basis, names = correction.regressions[part].basis, correction.outputs.cmb
-                numbers = basis.T.reshape(len(names), -1, len(basis))
-                spectra = (layout.matrices[part] @ each for each in numbers)
-                parts[index, part] = dict(zip(names, spectra, strict=True))
+        for part in PARTS:
+            for number, change in enumerate(self.changes.get(part, ())):
+                basis = self.stack[change.correction].regressions[part].basis
+                parts[part, number] = self.spectra_of(change, part, basis)
         length = self.layout.lmax + 1
         return {key: _complete(part, length) for key, part in parts.items() if part}
 
@@ -106,21 +133,31 @@ class Emulated:
     prediction: Prediction
 
     def __init__(self, emulation: Emulation, guess: Guess) -> None:
-        self.emulation, self.guess, self._stack = emulation, guess, emulation.stack
+        self.emulation, self.guess = emulation, guess
         self.prediction = guess.spectra  # type: ignore[assignment]  # no spectra are asked of None
-        self._amplitudes: dict[Hashable, Array] = {}
-        self._positions: list[tuple[Array, float]] = []  # each with its reach
+        self._changes, self._kernels = emulation.changes, list[Any]()
         # Whether the point is where the emulator, or else its last correction, was tested.
         self.is_trusted = type(guess.spectra) is not Extrapolation and not guess.rough
-        for correction in self._stack:
-            position = correction.position(self.variables, guess.point)
-            if correction.about.get("slight"):
-                self._positions.append((np.minimum(np.maximum(position, -1), 1), 1.0))
-            else:
-                self._positions.append((position, reach := correction.reach(position)))
-                self.is_trusted = reach <= 1 and ("witness" in correction.about or not guess.rough)
+        if emulation.stack:
+            self._correct(self.variables)
 
-    @cached_property
+    def _correct(self, variables: Mapping[str, float]) -> None:
+        """Beyond its region a correction goes on linearly, where a polynomial would run wild."""
+        for correction, kernels in zip(self.emulation.stack, self.emulation.kernels, strict=True):
+            position, reach = correction.position(variables, self.guess.point), 1.0
+            if correction.about.get("slight"):
+                position = np.minimum(np.maximum(position, -1), 1)
+            else:
+                reach = correction.reach(position)
+                tested = "witness" in correction.about or not self.guess.rough
+                self.is_trusted = reach <= 1 and tested
+            if kernels is None or reach <= 1:
+                self._kernels.append(kernels and kernels(position))
+            else:
+                edge, inner = kernels(position / reach), kernels(_INNER * position / reach)
+                self._kernels.append(edge + (edge - inner) * (reach - 1) / (1 - _INNER))
+
+    @property
     def variables(self) -> dict[str, Any]:
         """What a correction may be a function of, beside the inputs that the run adds."""
         point, background, _, prediction, departures, _ = self.guess
@@ -140,42 +177,24 @@ class Emulated:
             own.update(departures or _NO_DEPARTURES)
         return own
 
-    @cached_property
+    @property
     def damped_amplitude(self) -> float:
         return float(1e10 * self.guess.point["As"] * math.exp(-2 * self.guess.point["tau"]))
 
-    def _amplitude(self, index: int, name: str) -> Array:
-        """Beyond its region a correction goes on linearly, where a polynomial would run wild."""
-        if (index, name) not in self._amplitudes:
-            correction, (position, reach) = self._stack[index], self._positions[index]
-            at, calls = correction.regressions[name].amplitudes, correction.arrays["calls"]
-            if reach <= 1:
-                found = at(calls, position)
-            else:
-                edge, inner = at(calls, position / reach), at(calls, _INNER * position / reach)
-                found = edge + (edge - inner) * (reach - 1) / (1 - _INNER)
-            self._amplitudes[index, name] = found
-        return self._amplitudes[index, name]
-
-    def _change(self, index: int, name: str) -> Array:
-        return np.asarray(
-            self._amplitude(index, name).dot(self._stack[index].regressions[name].basis)
-        )
-
-    def _correcting(self, name: str) -> list[int]:
-        return [index for index, each in enumerate(self._stack) if name in each.regressions]
+    def _change(self, change: _Change) -> Array:
+        found: Array = self._kernels[change.correction][change.row].dot(change.matrix)
+        return found
 
     def block(self, key: Any) -> Array:
         """The amplitudes of one of `Emulation.bases`."""
-        if key == "potential":
-            nodes = self.emulation.layout.continued(self.prediction.block("lensing")[:-1])
-            for index in self._correcting("potential"):
-                change = self._change(index, "potential")
-                nodes = nodes * np.exp(change.take(np.arange(len(nodes)), mode="clip"))
-            return nodes
-        if isinstance(key, str):
+        if type(key) is tuple:
+            return self.damped_amplitude * self._change(self._changes[key[0]][key[1]])
+        if key != "potential":
             return self.prediction.block(key)
-        return self.damped_amplitude * self._amplitude(*key)
+        nodes = self.emulation.layout.continued(self.prediction.block("lensing")[:-1])
+        for change in self._changes.get(key, ()):
+            nodes = nodes * np.exp(self._change(change))
+        return nodes
 
     def spectra(self) -> dict[str, Array]:
         return self._spectra
@@ -184,23 +203,24 @@ class Emulated:
     def _spectra(self) -> dict[str, Array]:
         emulation = self.emulation
         cmb, length = self.prediction.cmb(), emulation.layout.lmax + 1
-        if self._stack or length > cmb.shape[1]:
+        if emulation.stack or length > cmb.shape[1]:
             base, cmb = cmb, np.zeros((3 + emulation.has_bb, length))
             cmb[:3, : base.shape[1]] = base
-        for index, layout in enumerate(emulation.layouts):
-            for part in layout.matrices.keys() & self._stack[index].regressions.keys():
-                numbers = self._change(index, part).reshape(len(self._stack[index].outputs.cmb), -1)
-                added = (layout.matrices[part] @ (self.damped_amplitude * numbers.T))[:length].T
-                cmb[: len(added), : added.shape[1]] += added
+        for part in PARTS:
+            for number, change in enumerate(self._changes.get(part, ())):
+                basis = emulation.stack[change.correction].regressions[part].basis
+                added = emulation.spectra_of(change, part, self.block((part, number)).dot(basis))
+                for total, more in zip(cmb, added.values(), strict=False):
+                    total[: len(more)] += more[:length]
         potential = emulation.layout.lensing_basis.dot(self.block("potential"))
         return dict(zip(CMB, cmb, strict=False), pp=potential)
 
     def derived(self, name: str) -> float:
         """A correction adds to it, or to the logarithm of sigma8."""
         value = FORMULAS[name](self.guess) if name in FORMULAS else 0.0
-        for index in self._correcting(name) if self._stack else ():
-            change = self._change(index, name).item()
-            value = value * math.exp(change) if name == "sigma8" else value + change
+        for change in self._changes.get(name, ()):
+            by = self._change(change).item()
+            value = value * math.exp(by) if name == "sigma8" else value + by
         return value
 
     @cached_property
@@ -225,10 +245,10 @@ class Emulated:
             values = background.comoving_radial_distance(z)
         else:
             values = self._clustering(name, np.atleast_1d(np.asarray(z, dtype=float)))
-        for index, correction in enumerate(self._stack):
-            if name in correction.regressions:
-                nodes = correction.outputs.redshifts[name]
-                values = values * np.exp(np.interp(z, nodes, self._change(index, name)))  # type: ignore[arg-type]
-            elif name in GROWTH and "sigma8" in correction.regressions:
-                values = values * np.exp(self._change(index, "sigma8"))
+        for change in self._changes.get(name, ()):
+            nodes = self.emulation.stack[change.correction].outputs.redshifts[name]
+            values = values * np.exp(np.interp(np.asarray(z, float), nodes, self._change(change)))
+        for change in self._changes.get("sigma8", ()) if name in GROWTH else ():
+            if name not in self.emulation.stack[change.correction].regressions:
+                values = values * np.exp(self._change(change))
         return values

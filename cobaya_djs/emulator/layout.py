@@ -12,6 +12,7 @@ from scipy.sparse.linalg import spsolve
 from cobaya_djs.emulator.description import Multipoles
 from cobaya_djs.storage import Array
 
+PARTS = ("low", "high", "ripple")  # of a correction to the spectra; the last two share a layout
 _KNOTS = np.r_[34:60:4, 60:120:6, 120:2600:14, 2600:20_000:25]  # 12 or more for each peak
 _LENSING_RATIO = 1.1  # between the potential's nodes, beyond the emulator's own
 
@@ -38,7 +39,7 @@ class Layout:
         low = sparse.eye_array(self.lmax + 1, split - 2, k=-2, format="csr")
         parts = sparse.csr_array((split, 0)), self._splines(split, end)
         high = sparse.block_diag([*parts, self._splines(end + 1, self.lmax)], format="csr")
-        return {"low": low, "high": high, "ripple": high}
+        return dict(zip(PARTS, (low, high, high), strict=True))
 
     def numbers(self, part: str, spectra: Array) -> Array:
         """The least-squares numbers for each row of `spectra`."""
