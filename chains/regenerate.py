@@ -19,6 +19,7 @@ from cobaya_djs.inference.runs import build_model, load_run, sampled_parameters
 from cobaya_djs.storage import write_text
 
 ROOT = Path(__file__).parents[1]
+WIDTH_TOLERANCE = 0.025
 BUDGET = 13.8e6  # bytes, which the runs share in proportion to their sampled parameters
 
 
@@ -52,6 +53,12 @@ def chain_text(chain, model, covariance, count):
     return "\n".join(lines) + "\n"
 
 
+def change_of_width(chain, thinned):
+    names = [name for name in (*chain.sampled, "H0", "omegam") if name in chain.varying]
+    whole = weighted_covariance(chain.rows[names].to_numpy(), chain.rows["weight"]).diagonal()
+    return abs(thinned.rows[names].std() / np.sqrt(whole) - 1).max()
+
+
 def thin(name, allowance):
     """Write the run's record and covariance, and as many rows as its allowance then holds."""
     chain = load_chain(ROOT / "results/reference" / name, burn_in=0.2)
@@ -74,11 +81,12 @@ def thin(name, allowance):
 
     room, trial = allowance - len(text), 500
     row_bytes = len(chain_text(chain, model, covariance, trial)) / trial
-    # R-1 of so few rows is noisy. The whole chain has converged, so a high one gets another draw.
+    # So few rows are noisy, so a draw that misrepresents the whole chain gets another.
     for count in range(int(room / row_bytes), 0, -7):
         rows = chain_text(chain, model, covariance, count)
         write_text(ROOT / f"chains/reference/{name}.1.txt", rows)
-        if (thinned := load_chain(ROOT / "chains/reference" / name)).converged:
+        thinned = load_chain(ROOT / "chains/reference" / name)
+        if thinned.converged and change_of_width(chain, thinned) < WIDTH_TOLERANCE:
             break
     print(f"{name}: R-1 = {chain.rminus1():.4f} in full, {thinned.rminus1():.4f} thinned")
 

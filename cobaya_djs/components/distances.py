@@ -35,7 +35,8 @@ class DistanceLikelihood(DescribedLikelihood):
         super().initialize()
 
     def get_can_provide_params(self) -> list[str]:
-        return [probe_chi2.own_column(name) for name in probe_chi2.parts_of(vars(self)).values()]
+        parts = probe_chi2.parts_of(vars(self))
+        return [probe_chi2.own_column(name) for name in parts.values() if len(parts) > 1]
 
     def _splitter(self, model: Any, rows: list[str]) -> probe_chi2.Split | None:
         """What fills this likelihood's columns, if the run has any."""
